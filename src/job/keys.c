@@ -84,7 +84,7 @@ static const key side[] = {
 };
 
 static const key reference[] = {
-    {"matmul", LIST, NULL, TEXT}, {"expression", TEXT}, {"file", TEXT}, {0}};
+    {"matmul", LIST, NULL, TEXT}, {"sums", TEXT}, {"expression", TEXT}, {"file", TEXT}, {0}};
 static const key tolerance[] = {{"relative", NUMBER}, {"absolute", NUMBER}, {0}};
 static const key buffer[] = {
     {"type", TEXT},
@@ -105,6 +105,7 @@ static const key job[] = {
     {"sizes", OBJECT, numbers},
     {"types", LIST, NULL, TEXT},
     {"let", OBJECT, values},
+    {"conditions", LIST, NULL, TEXT},
     {"buffers", OBJECT, buffers, .required = true},
     {"flops", NUMBER},
     {"bytes", NUMBER},

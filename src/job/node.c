@@ -152,3 +152,17 @@ char *zv_node_path(zv_node node)
         return g_strdup(path);
     return g_build_filename(folder, path, NULL);
 }
+
+bool zv_node_require(zv_node conditions, const json_t *scope, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(conditions.json); i++) {
+        zv_node condition = zv_node_element(conditions, i);
+        bool holds;
+        if (!zv_node_truth(condition, scope, &holds, error))
+            return false;
+        if (!holds)
+            return zv_node_fail(condition, error, "this configuration does not meet '%s'",
+                                json_string_value(condition.json));
+    }
+    return true;
+}

@@ -30,6 +30,9 @@ bool zv_node_integer(zv_node node, const json_t *scope, int64_t min, int64_t max
 /* An absent node is true. */
 bool zv_node_truth(zv_node node, const json_t *scope, bool *value, GError **error);
 
+/* Fails on the first of a list of expressions that is false. */
+bool zv_node_require(zv_node conditions, const json_t *scope, GError **error);
+
 /* A type's name, or an expression that gives one. */
 bool zv_node_type(zv_node node, const json_t *scope, zv_type *type, GError **error);
 

@@ -236,7 +236,8 @@ static bool settle(bindings *known, json_t *device, GError **error)
 {
     ZV_EXPR_SHARE_LIMITS;
     zv_problem *problem = known->problem;
-    if (!settle_names(known, device, error))
+    if (!settle_names(known, device, error) ||
+        !zv_node_require(zv_node_member(problem->job->root, "conditions"), problem->scope, error))
         return false;
     for (size_t i = 0; i < problem->buffer_count; i++)
         if (!settle_buffer(&problem->buffers[i], problem->scope, error))
@@ -333,6 +334,16 @@ zv_problem *zv_problem_borrow(const zv_job *job, const zv_problem *host, zv_node
                    bind_borrowed(&known, host, side, error) && settle(&known, device, error) &&
                    check_lent_sizes(known.problem, host, side, error);
     return end(&known, settled || zv_node_blame(side, error));
+}
+
+json_t *zv_problem_settings(const zv_problem *problem)
+{
+    g_autoptr(json_t) replaced = json_object();
+    const char *name;
+    json_t *written;
+    json_object_foreach (job_member(problem, "let"), name, written)
+        json_object_set(replaced, name, json_object_get(problem->settings, name));
+    return json_object_size(replaced) ? g_steal_pointer(&replaced) : NULL;
 }
 
 zv_problem_buffer *zv_problem_find(const zv_problem *problem, const char *name)

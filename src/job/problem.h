@@ -46,6 +46,9 @@ zv_problem *zv_problem_borrow(const zv_job *job, const zv_problem *host, zv_node
 /* Generates the data that no file gave. This is apart so that sizes can be refused first. */
 bool zv_problem_fill(zv_problem *problem, GError **error);
 
+/* The names of the job's own `let` that --set replaced, or NULL if there are none. */
+json_t *zv_problem_settings(const zv_problem *problem);
+
 /* NULL if there is no such buffer. */
 zv_problem_buffer *zv_problem_find(const zv_problem *problem, const char *name);
 

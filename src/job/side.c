@@ -283,17 +283,7 @@ json_t *zv_side_scope(const zv_side *side, const json_t *config, GError **error)
 bool zv_side_check_conditions(const zv_side *side, const json_t *scope, GError **error)
 {
     ZV_EXPR_SHARE_LIMITS;
-    zv_node conditions = zv_node_member(side->node, "conditions");
-    for (size_t i = 0; i < json_array_size(conditions.json); i++) {
-        zv_node condition = zv_node_element(conditions, i);
-        bool holds;
-        if (!zv_node_truth(condition, scope, &holds, error))
-            return false;
-        if (!holds)
-            return zv_node_fail(condition, error, "this configuration does not meet '%s'",
-                                json_string_value(condition.json));
-    }
-    return true;
+    return zv_node_require(zv_node_member(side->node, "conditions"), scope, error);
 }
 
 const zv_problem_buffer *zv_side_buffer(const zv_side *side, const char *name)

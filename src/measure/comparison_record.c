@@ -133,8 +133,9 @@ json_t *zv_comparison_record(zv_comparison *comparison, const char *name, zv_wri
             record_contender(&comparison->on[api], name, writer, devices[api]);
 
     const zv_problem *problem = (first->work ? first : second)->work->rig->problem;
-    json_t *result = json_pack("{so sO sO*}", "name", zv_json_text(name), "sizes", problem->sizes,
-                               "type", json_object_get(problem->scope, "type"));
+    json_t *result = json_pack("{so sO sO* so*}", "name", zv_json_text(name), "sizes",
+                               problem->sizes, "type", json_object_get(problem->scope, "type"),
+                               "settings", zv_problem_settings(problem));
     zv_set_number(result, "flops", problem->flops);
     zv_set_number(result, "bytes", problem->bytes);
     zv_set_number(result, "max_difference", comparison->max_difference);

@@ -62,19 +62,35 @@ static bool read_product_size(const zv_array *a, const zv_array *b, const zv_arr
 
 /* Each of K additions rounds a partial sum. Where those grow towards the result, as with positive
  * data, the errors can add up; where they wander, the errors do too, and the operands' lengths
- * bound them. Sums are taken to be in float32 at least, then rounded to the result's type. */
-static void set_product_tolerance(zv_reference *reference, zv_type type, zv_product_size size)
+ * bound them. In 16 bits such bounds exceed the result itself, so there only errors that wander
+ * are allowed, around sums of the usual size. The sum is then rounded to the result's type. */
+static void set_product_tolerance(zv_reference *reference, zv_type type, zv_type sums,
+                                  zv_product_size size)
 {
-    double rounding = MIN(zv_types[type].epsilon, zv_types[ZV_F32].epsilon) / 2;
-    reference->relative = zv_types[type].epsilon + rounding * (double)size.k;
-    reference->absolute = type == ZV_F16 ? 0x1p-24 : 0;
+    double k = (double)size.k, rounding = zv_types[sums].epsilon / 2;
+    bool narrow = zv_types[sums].size == 2;
+    reference->relative = zv_types[type].epsilon + rounding * (narrow ? 4 * sqrt(k) : k);
+    reference->absolute = sums == ZV_F16 ? 0x1p-24 * k : type == ZV_F16 ? 0x1p-24 : 0;
     for (size_t row = 0; row < size.batches * size.m; row++)
-        reference->row_slack[row] *= rounding * 8 * sqrt((double)size.k);
+        reference->row_slack[row] *= rounding * (narrow ? 4 : 8 * sqrt(k));
 }
 
-static bool compute_product(const zv_problem *problem, zv_node node, const zv_array *c,
+/* Integers are summed exactly, and floats in float32 at least, unless the job says otherwise. */
+static bool read_sum_type(zv_node node, const json_t *scope, zv_type result, zv_type *sums,
+                          GError **error)
+{
+    *sums = zv_types[result].class == 'f' && result != ZV_F64 ? ZV_F32 : result;
+    if (!node.json || zv_types[result].class != 'f')
+        return true;
+    return zv_node_type(node, scope, sums, error) &&
+           (zv_types[*sums].class == 'f' ||
+            zv_node_fail(node, error, "must be a floating-point type, as the result's is"));
+}
+
+static bool compute_product(const zv_problem *problem, zv_node whole, const zv_array *c,
                             zv_reference *reference, GError **error)
 {
+    zv_node node = zv_node_member(whole, "matmul");
     const zv_array *operands[2];
     for (size_t i = 0; i < 2; i++) {
         const char *name = json_string_value(json_array_get(node.json, i));
@@ -86,6 +102,9 @@ static bool compute_product(const zv_problem *problem, zv_node node, const zv_ar
     zv_product_size size;
     if (!read_product_size(operands[0], operands[1], c, &size))
         return zv_node_fail(node, error, "the shapes are not [M, K] times [K, N] into [M, N]");
+    zv_type sums;
+    if (!read_sum_type(zv_node_member(whole, "sums"), problem->scope, c->type, &sums, error))
+        return false;
     reference->rows = size.m;
     reference->columns = size.n;
     double *values = zv_array_allocate(&reference->values, error);
@@ -95,7 +114,7 @@ static bool compute_product(const zv_problem *problem, zv_node node, const zv_ar
         !zv_matmul(operands[0], operands[1], size, values, reference->row_slack,
                    reference->column_slack, error))
         return false;
-    set_product_tolerance(reference, c->type, size);
+    set_product_tolerance(reference, c->type, sums, size);
     return true;
 }
 
@@ -139,8 +158,10 @@ bool zv_reference_compute(const zv_problem *problem, const zv_problem_buffer *bu
         return true;
     if (!!product.json + !!file.json + !!expression.json != 1)
         return zv_node_fail(node, error, "needs one of \"matmul\", \"expression\" and \"file\"");
+    if (!product.json && json_object_get(node.json, "sums"))
+        return zv_node_fail(node, error, "has \"sums\", which goes only with \"matmul\"");
     bool computed =
-        product.json ? compute_product(problem, product, &buffer->array, reference, error)
+        product.json ? compute_product(problem, node, &buffer->array, reference, error)
         : file.json  ? load_file(file, &buffer->array, reference, error)
                     : compute_expression(problem, expression, buffer->array.type, reference, error);
     return computed && apply_own_tolerance(problem, buffer, reference, error);

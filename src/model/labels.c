@@ -109,12 +109,12 @@ char *zv_counter_label(const zv_counter_entry *counter)
 
 char *zv_problem_label(const json_t *result)
 {
-    GString *label = g_string_new(zv_text_at(result, "name"));
-    const char *name;
-    const json_t *size;
-    json_object_foreach (json_object_get(result, "sizes"), name, size)
-        g_string_append_printf(label, " %s=%.0f", name, json_number_value(size));
-    if (*zv_text_at(result, "type"))
-        g_string_append_printf(label, " %s", zv_text_at(result, "type"));
+    g_autofree char *sizes = zv_config_text(zv_at(result, "sizes"));
+    g_autofree char *settings = zv_config_text(zv_at(result, "settings"));
+    const char *parts[] = {zv_text_at(result, "name"), sizes, zv_text_at(result, "type"), settings};
+    GString *label = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i])
+            g_string_append_printf(label, "%s%s", label->len ? " " : "", parts[i]);
     return g_string_free(label, false);
 }

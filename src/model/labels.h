@@ -30,5 +30,6 @@ char *zv_queue_label(const zv_queue_entry *queue);
 
 /* "Level Zero device 0: power" */
 char *zv_counter_label(const zv_counter_entry *counter);
-/* An entry of "comparison.results" as its job, sizes and type. */
+/* An entry of "comparison.results" as its job, sizes, type and settings; or a search as the last
+ * three. */
 char *zv_problem_label(const json_t *result);

@@ -294,12 +294,13 @@ json_t *zv_describe_side(const zv_bench *bench, const zv_work *probe)
     const zv_side *side = bench->side;
     const zv_identity *device = &side->device->identity;
     g_autofree char *identity = g_base64_encode((const guchar *)device, sizeof *device);
-    json_t *description = json_pack(
-        "{s{sssososOsO*sosbss*}ssso}", "search", "api", zv_api_key(device->api), "job",
-        zv_json_text(bench->problem->job->name), "device", zv_json_text(device->name), "sizes",
-        bench->problem->sizes, "type", zv_at(bench->problem->scope, "type"), "driver",
-        zv_json_text(device->driver), "bridged", device->bridged, "checked_against",
-        checked_against(bench), "identity", identity, "portable", zv_portable_job(side));
+    json_t *description =
+        json_pack("{s{sssososOsO*so*sosbss*}ssso}", "search", "api", zv_api_key(device->api), "job",
+                  zv_json_text(bench->problem->job->name), "device", zv_json_text(device->name),
+                  "sizes", bench->problem->sizes, "type", zv_at(bench->problem->scope, "type"),
+                  "settings", zv_problem_settings(bench->problem), "driver",
+                  zv_json_text(device->driver), "bridged", device->bridged, "checked_against",
+                  checked_against(bench), "identity", identity, "portable", zv_portable_job(side));
     json_object_set_new(zv_at(description, "search"), "objective",
                         json_string(bench->by_energy ? "energy" : "time"));
     g_autoptr(json_t) facts = job_facts(bench);

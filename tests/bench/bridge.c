@@ -63,7 +63,9 @@ static double take_bridged_duration(ze_event_handle_t event)
     return (double)(times.kernelEnd - times.kernelStart);
 }
 
-static cost run_plain(int launches, bool events)
+typedef enum { NO_EVENTS, AWAIT_QUEUE, AWAIT_LAST_EVENT } style;
+
+static cost run_plain(int launches, style events)
 {
     const size_t one = 1;
     double kernel_ns = 0;
@@ -74,21 +76,27 @@ static cost run_plain(int launches, bool events)
         clFlush(plain.queue);
     }
     uint64_t launching = zv_now_ns() - began;
-    g_assert_cmpint(clFinish(plain.queue), ==, CL_SUCCESS);
+    if (events == AWAIT_LAST_EVENT)
+        g_assert_cmpint(clWaitForEvents(1, &plain.events[launches - 1]), ==, CL_SUCCESS);
+    else
+        g_assert_cmpint(clFinish(plain.queue), ==, CL_SUCCESS);
     began = zv_now_ns();
     for (int i = 0; i < launches && events; i++)
         kernel_ns = take_duration(plain.events[i]);
     return (cost){(double)(launching + zv_now_ns() - began) / launches, kernel_ns};
 }
 
-static cost run_bridged(int launches, bool events)
+static cost run_bridged(int launches, style events)
 {
     double kernel_ns = 0;
     uint64_t began = zv_now_ns();
     for (int i = 0; i < launches; i++)
         rig_launch(bridged.list, bridged.kernel, 1, events ? bridged.events[i] : NULL, NULL);
     uint64_t launching = zv_now_ns() - began;
-    OK(zeCommandListHostSynchronize(bridged.list, FOREVER));
+    if (events == AWAIT_LAST_EVENT)
+        OK(zeEventHostSynchronize(bridged.events[launches - 1], FOREVER));
+    else
+        OK(zeCommandListHostSynchronize(bridged.list, FOREVER));
     began = zv_now_ns();
     for (int i = 0; i < launches && events; i++)
         kernel_ns = take_bridged_duration(bridged.events[i]);
@@ -101,7 +109,7 @@ static double median(double *values, size_t count)
     return zv_median(values, count);
 }
 
-static void compare_launches(const char *title, bool events)
+static void compare_launches(const char *title, style events)
 {
     double opencl[ROUNDS], bridge[ROUNDS];
     set_rounds(0);
@@ -125,8 +133,8 @@ static void compare_kernel_times(const char *title, uint32_t rounds)
     double opencl[TIMED_ROUNDS], bridge[TIMED_ROUNDS];
     set_rounds(rounds);
     for (int i = 0; i < TIMED_ROUNDS; i++) {
-        opencl[i] = run_plain(2, true).kernel_ns;
-        bridge[i] = run_bridged(2, true).kernel_ns;
+        opencl[i] = run_plain(2, AWAIT_QUEUE).kernel_ns;
+        bridge[i] = run_bridged(2, AWAIT_QUEUE).kernel_ns;
     }
     print_times(title, opencl, bridge, TIMED_ROUNDS);
 }
@@ -153,8 +161,9 @@ int main(void)
 {
     set_up();
     printf("%s, medians\n%-24s %13s %13s\n", rig.properties.name, "", "OpenCL", "bridge");
-    compare_launches("launch with no event", false);
-    compare_launches("launch with timestamps", true);
+    compare_launches("launch with no event", NO_EVENTS);
+    compare_launches("launch with timestamps", AWAIT_QUEUE);
+    compare_launches("the same, event awaited", AWAIT_LAST_EVENT);
     compare_kernel_times("short kernel", 5000);
     compare_kernel_times("long kernel", 300000);
     compare_timed_waits();

@@ -17,5 +17,6 @@ for case in f16:8 s8:8 u8:8 bf16:16 u8:16; do
         stood_in gemm "${case#*:}" --type "${case%:*}" --size 41,133,37 --set GROUP=64,DOWN=2
 done
 check "gemm in s8 with the default tiles" stood_in gemm 16 --type s8 --size 131,35,33
+check "gemm into f16" stood_in gemm 16 --size 41,133,37 --set half_sums=1
 check "peak" stood_in peak 16 --type s8 --size 1,1
 finish

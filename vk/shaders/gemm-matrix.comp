@@ -21,11 +21,11 @@ layout(binding = 1) readonly buffer B
 };
 layout(binding = 2) writeonly buffer C
 {
-    uint c[];
+    SUM_BITS c[];
 };
 layout(binding = 2) writeonly buffer CMatrices
 {
-    RESULT c_matrices[];
+    SUM c_matrices[];
 };
 layout(binding = 3) readonly buffer PackedA
 {
@@ -61,7 +61,9 @@ const uint B_WIDTH = TRANSPOSE_B ? A_WIDTH : TILE_N / CHUNK, B_PITCH = B_WIDTH +
 const uint B_START = TILE_M * A_PITCH, TILE_CHUNKS = B_START + B_HEIGHT * B_PITCH;
 const uint A_LOADS = DIVIDE_UP(TILE_M * A_WIDTH, GROUP);
 const uint LOADS = A_LOADS + DIVIDE_UP(B_HEIGHT * B_WIDTH, GROUP);
-const uint RESULT_CHUNKS = MATRIX_M * MATRIX_N / 4, EDGE_CHUNKS = SUBGROUPS * RESULT_CHUNKS;
+const uint CHUNK_SUMS = 16 / SUM_SIZE;
+const uint RESULT_CHUNKS = MATRIX_M * MATRIX_N / CHUNK_SUMS,
+           EDGE_CHUNKS = SUBGROUPS * RESULT_CHUNKS;
 
 shared UNIT tiles[max(TILE_CHUNKS, EDGE_CHUNKS) * UNITS];
 
@@ -195,18 +197,20 @@ void advance(uint n)
 void store(MatrixC sum, uint row, uint column)
 {
     const bool whole = SIZE_M % TILE_M == 0 && SIZE_N % TILE_N == 0;
-    if (whole || (SIZE_N % 4 == 0 && row + MATRIX_M <= SIZE_M && column + MATRIX_N <= SIZE_N)) {
+    if (whole ||
+        (SIZE_N % CHUNK_SUMS == 0 && row + MATRIX_M <= SIZE_M && column + MATRIX_N <= SIZE_N)) {
         coopMatStore(sum, c_matrices, row * SIZE_N + column, SIZE_N,
                      gl_CooperativeMatrixLayoutRowMajor);
         return;
     }
-    const uint words = 4 / UNITS, first = gl_SubgroupID * RESULT_CHUNKS * UNITS;
-    coopMatStore(sum, tiles, first, MATRIX_N / words, gl_CooperativeMatrixLayoutRowMajor);
+    const uint per_unit = CHUNK_SUMS / UNITS, first = gl_SubgroupID * RESULT_CHUNKS * UNITS;
+    coopMatStore(sum, tiles, first, MATRIX_N / per_unit, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
     for (uint i = gl_SubgroupInvocationID; i < MATRIX_M * MATRIX_N; i += SUBGROUP) {
         uvec2 at = uvec2(row + i / MATRIX_N, column + i % MATRIX_N);
+        const uint byte = i % per_unit * SUM_SIZE, word = tiles[first + i / per_unit][byte / 4];
         if (at.x < SIZE_M && at.y < SIZE_N)
-            c[at.x * SIZE_N + at.y] = tiles[first + i / words][i % words];
+            c[at.x * SIZE_N + at.y] = SUM_BITS(word >> byte % 4 * 8);
     }
     subgroupBarrier();
 }

@@ -17,7 +17,7 @@ layout(binding = 1) readonly buffer B
 };
 layout(binding = 2) writeonly buffer C
 {
-    RESULT c[];
+    SUM c[];
 };
 
 const uint TILE_K = 16, ITEM_N = 4, LANES = TILE_N / ITEM_N, ITEM_M = TILE_M * LANES / GROUP;
@@ -60,6 +60,6 @@ void main()
     UNROLLED (i, ITEM_M * ITEM_N) {
         uvec2 at = uvec2(top + row + i / ITEM_N, left + i % ITEM_N * LANES + lane);
         if (at.x < SIZE_M && at.y < SIZE_N)
-            c[at.x * SIZE_N + at.y] = sums[i];
+            c[at.x * SIZE_N + at.y] = SUM(sums[i]);
     }
 }

@@ -33,6 +33,17 @@
 #define WIDEN(bits) uintBitsToFloat(bits)
 #endif
 
+// With -DHALF_SUMS=1, c is f16, and matrices are summed in that.
+#if HALF_SUMS
+#define SUM float16_t
+#define SUM_SIZE 2
+#define SUM_BITS uint16_t
+#else
+#define SUM RESULT
+#define SUM_SIZE 4
+#define SUM_BITS uint
+#endif
+
 #if TYPE <= bf16
 #define ELEMENT_SIZE 2
 #define BITS uint16_t

@@ -28,14 +28,18 @@ static ze_result_t read_timer(zv_ze_device *device, zv_ze_clock_reading *best)
 /* A driver with no timer call still notes on the device's clock when a command is enqueued. */
 static ze_result_t enqueue_marker(zv_ze_device *device)
 {
-    zv_ze_mark *mark = zv_ze_mark_new();
-    if (!mark)
+    zv_ze_track *track = zv_ze_track_new(false);
+    zv_ze_mark *mark = track ? zv_ze_mark_new() : NULL;
+    if (!mark) {
+        zv_ze_track_release(track);
         return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+    }
     device->clock.pending.before = zv_now_ns();
-    mark->failure =
+    ze_result_t failure =
         ZV_ZE_CL(clEnqueueMarkerWithWaitList, device->service, 0, NULL, &mark->span.first);
     device->clock.pending.after = zv_now_ns();
-    mark->issued = true;
+    zv_ze_mark_issue(mark, track, failure);
+    zv_ze_track_release(track);
     device->clock.marker = mark;
     return ZV_ZE_CL(clFlush, device->service);
 }

@@ -17,6 +17,27 @@ cl_event *zv_ze_span_next(zv_ze_span *span)
     return &span->last;
 }
 
+zv_ze_track *zv_ze_track_new(bool on_cpu)
+{
+    zv_ze_track *track = malloc(sizeof *track);
+    if (track)
+        *track = (zv_ze_track){.references = 1, .on_cpu = on_cpu};
+    return track;
+}
+
+void zv_ze_track_release(zv_ze_track *track)
+{
+    if (track && !--track->references)
+        free(track);
+}
+
+void zv_ze_track_advance(zv_ze_track *track, uint64_t passed)
+{
+    uint64_t known = track->passed;
+    while (known < passed && !atomic_compare_exchange_weak(&track->passed, &known, passed))
+        continue;
+}
+
 zv_ze_mark *zv_ze_mark_new(void)
 {
     zv_ze_mark *mark = malloc(sizeof *mark);
@@ -40,7 +61,22 @@ void zv_ze_mark_release(zv_ze_mark *mark)
     for (size_t i = 0; i < ZV_ZE_COUNT(events); i++)
         if (events[i])
             clReleaseEvent(events[i]);
+    zv_ze_track_release(mark->track);
     free(mark);
+}
+
+void zv_ze_mark_issue(zv_ze_mark *mark, zv_ze_track *track, ze_result_t failure)
+{
+    track->references++;
+    mark->track = track;
+    mark->place = ++track->issued;
+    mark->failure = failure;
+    atomic_store_explicit(&mark->issued, true, memory_order_release);
+}
+
+bool zv_ze_mark_passed(const zv_ze_mark *mark)
+{
+    return !mark->failure && mark->place <= mark->track->passed;
 }
 
 static cl_event last_timed(const zv_ze_span *span)
@@ -55,12 +91,11 @@ cl_event zv_ze_mark_event(const zv_ze_mark *mark)
 
 ze_result_t zv_ze_mark_status(zv_ze_mark *mark)
 {
-    if (mark->passed)
-        return ZE_RESULT_SUCCESS;
     if (!mark->issued)
         return ZE_RESULT_NOT_READY;
-    ZV_ZE_TRY(mark->failure);
-    /* The end time would save a call, but NVIDIA seems to give it for unfinished markers. */
+    if (mark->failure || zv_ze_mark_passed(mark))
+        return mark->failure;
+    /* The end time would save a call, but on NVIDIA it is no proof of completion. */
     cl_int status;
     ZV_ZE_TRY(ZV_ZE_CL(clGetEventInfo, zv_ze_mark_event(mark), CL_EVENT_COMMAND_EXECUTION_STATUS,
                        sizeof status, &status, NULL));
@@ -69,7 +104,7 @@ ze_result_t zv_ze_mark_status(zv_ze_mark *mark)
                           status);
     if (status != CL_COMPLETE)
         return ZE_RESULT_NOT_READY;
-    mark->passed = true;
+    zv_ze_track_advance(mark->track, mark->place);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -85,7 +120,8 @@ ze_result_t zv_ze_mark_wait(zv_ze_mark *mark, uint64_t timeout_ns)
             cl_event event = zv_ze_mark_event(mark);
             if (clWaitForEvents(1, &event) != CL_SUCCESS)
                 return zv_ze_fail(ZE_RESULT_ERROR_DEVICE_LOST, "a command failed on the device");
-        } else if (!(in_opencl && mark->on_cpu && zv_ze_stand_in(mark, left))) {
+            zv_ze_track_advance(mark->track, mark->place);
+        } else if (!(in_opencl && mark->track->on_cpu && zv_ze_stand_in(mark, left))) {
             zv_ze_pause(since, timeout_ns);
         }
         status = zv_ze_mark_status(mark);

@@ -13,14 +13,24 @@ typedef struct {
 /* Where to store the event of a command's next OpenCL call. NULL if `span` is. */
 cl_event *zv_ze_span_next(zv_ze_span *span);
 
+/* How far an in-order OpenCL queue is known to have come, which saves asking for each command. */
+typedef struct {
+    atomic_uint references;
+    bool on_cpu;
+    _Atomic uint64_t issued, passed; /* counts of marks */
+} zv_ze_track;
+
+zv_ze_track *zv_ze_track_new(bool on_cpu);
+void zv_ze_track_release(zv_ze_track *track); /* accepts NULL */
+void zv_ze_track_advance(zv_ze_track *track, uint64_t passed);
+
 typedef struct zv_ze_mark {
     atomic_uint references;
     atomic_bool issued; /* the next four fields are set, and never change again */
     ze_result_t failure;
-    cl_command_queue queue;
-    bool on_cpu;
+    zv_ze_track *track;
+    uint64_t place; /* on the track, from 1 */
     zv_ze_span span;
-    atomic_bool passed;
     bool resets;             /* its event, which it would otherwise signal */
     struct zv_ze_mark *next; /* among the pending marks of its event */
 } zv_ze_mark;
@@ -28,6 +38,12 @@ typedef struct zv_ze_mark {
 zv_ze_mark *zv_ze_mark_new(void);
 zv_ze_mark *zv_ze_mark_retain(zv_ze_mark *mark); /* both accept NULL */
 void zv_ze_mark_release(zv_ze_mark *mark);
+
+/* Publishes a mark whose span has been enqueued, or has failed to be, after all others so far. */
+void zv_ze_mark_issue(zv_ze_mark *mark, zv_ze_track *track, ze_result_t failure);
+
+/* Whether an issued mark is known to have been passed, without asking OpenCL. */
+bool zv_ze_mark_passed(const zv_ze_mark *mark);
 
 /* The OpenCL event that completes at an issued mark. */
 cl_event zv_ze_mark_event(const zv_ze_mark *mark);

@@ -23,6 +23,7 @@ struct zv_ze_stream {
     zv_ze_device *device;
     ze_command_queue_desc_t desc;
     cl_command_queue queue;
+    zv_ze_track *track;
     zv_ze_stream *prev, *next;
     _Atomic ze_result_t failure; /* of a command in the backlog, whose caller has long returned */
     atomic_bool closing;
@@ -85,10 +86,10 @@ static ze_result_t enqueue_waits(zv_ze_stream *stream, const job *work)
 {
     for (uint32_t i = 0; i < work->command->ordering.wait_count; i++) {
         zv_ze_mark *mark = work->dependencies[i].mark;
-        if (!mark || mark->passed)
+        if (!mark || zv_ze_mark_passed(mark))
             continue;
         ZV_ZE_TRY(mark->failure);
-        if (mark->queue == stream->queue)
+        if (mark->track == stream->track)
             continue;
         cl_event event = zv_ze_mark_event(mark);
         ZV_ZE_TRY(ZV_ZE_CL(clEnqueueBarrierWithWaitList, stream->queue, 1, &event, NULL));
@@ -123,10 +124,7 @@ static void conclude(zv_ze_stream *stream, job *work, ze_result_t result, bool r
     zv_ze_event *signal = work->command->ordering.signal;
     if (!signal)
         return;
-    work->mark->failure = result;
-    work->mark->queue = stream->queue;
-    work->mark->on_cpu = stream->device->is_cpu;
-    atomic_store_explicit(&work->mark->issued, true, memory_order_release);
+    zv_ze_mark_issue(work->mark, stream->track, result);
     if (!signal->counter_flags && !refused)
         zv_ze_event_follow(signal, work->mark);
 }
@@ -249,6 +247,15 @@ static ze_result_t signal_end_locked(zv_ze_stream *stream)
     return result;
 }
 
+static ze_result_t finish(zv_ze_stream *stream)
+{
+    uint64_t issued = stream->track->issued;
+    if (clFinish(stream->queue) != CL_SUCCESS)
+        return zv_ze_fail(ZE_RESULT_ERROR_DEVICE_LOST, "a command failed on the device");
+    zv_ze_track_advance(stream->track, issued);
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t zv_ze_stream_wait(zv_ze_stream *stream, uint64_t timeout_ns)
 {
     ze_result_t result = ZE_RESULT_SUCCESS;
@@ -258,10 +265,8 @@ ze_result_t zv_ze_stream_wait(zv_ze_stream *stream, uint64_t timeout_ns)
         result = signal_end_locked(stream);
     zv_ze_event *end = zv_ze_event_retain(stream->end);
     pthread_mutex_unlock(&stream->lock);
-    if (result == ZE_RESULT_SUCCESS && end)
-        result = zv_ze_event_wait(end, timeout_ns);
-    else if (result == ZE_RESULT_SUCCESS && clFinish(stream->queue) != CL_SUCCESS)
-        result = zv_ze_fail(ZE_RESULT_ERROR_DEVICE_LOST, "a command failed on the device");
+    if (result == ZE_RESULT_SUCCESS)
+        result = end ? zv_ze_event_wait(end, timeout_ns) : finish(stream);
     zv_ze_event_release(end);
     return stream->failure ? stream->failure : result;
 }
@@ -285,14 +290,17 @@ ze_result_t zv_ze_stream_new(zv_ze_device *device, const ze_command_queue_desc_t
     cl_command_queue queue;
     ZV_ZE_TRY(zv_ze_device_open(device));
     ZV_ZE_TRY(zv_ze_create_cl_queue(device->context, device->id, &queue));
-    zv_ze_stream *stream = *created = malloc(sizeof *stream);
+    zv_ze_track *track = zv_ze_track_new(device->is_cpu);
+    zv_ze_stream *stream = *created = track ? malloc(sizeof *stream) : NULL;
     if (!stream) {
+        zv_ze_track_release(track);
         clReleaseCommandQueue(queue);
         return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
     }
     *stream = (zv_ze_stream){.device = device,
                              .desc = *desc,
                              .queue = queue,
+                             .track = track,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .backlog_grew = PTHREAD_COND_INITIALIZER};
     pthread_rwlock_wrlock(&device->streams_lock);
@@ -315,6 +323,7 @@ void zv_ze_stream_free(zv_ze_stream *stream)
     if (stream->has_worker)
         pthread_join(stream->worker, NULL);
     zv_ze_event_release(stream->end);
+    zv_ze_track_release(stream->track);
     clReleaseCommandQueue(stream->queue);
     free(stream);
 }

@@ -39,18 +39,18 @@ pack(global const element *a, global const element *b, global uint *packed_a, gl
     }
 }
 
-void store(SUM_BLOCK sum, global SUM *c, size_t top, size_t column)
+void store(SUM_BLOCK sum, global output *c, size_t top, size_t column)
 {
     SUM rows[8];
     vstore8(sum, 0, rows);
 #pragma unroll
     for (uint i = 0; i < 8; i++)
         if (top + i < SIZE_M && column < SIZE_N)
-            c[(top + i) * SIZE_N + column] = rows[i];
+            STORE_ONE(rows[i], c + (top + i) * SIZE_N + column);
 }
 
 __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(SUBGROUP))) kernel void
-gemm(global const uint *a, global const uint *b, global SUM *c)
+gemm(global const uint *a, global const uint *b, global output *c)
 {
     const size_t a_strip = (get_group_id(1) * PARTS_M + get_sub_group_id() / PARTS_N) * DOWN;
     const size_t b_strip = (get_group_id(0) * PARTS_N + get_sub_group_id() % PARTS_N) * ACROSS;

@@ -103,7 +103,7 @@ slice load_slice(uint stage, uint row, uint column, uint k)
 }
 
 __attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel void
-gemm(global const uint4 *a, global const uint4 *b, global uint *c, global const uint4 *packed_a,
+gemm(global const uint4 *a, global const uint4 *b, global sum_bits *c, global const uint4 *packed_a,
      global const uint4 *packed_b)
 {
     local uint4 ring[STAGES * STAGE / 16] __attribute__((aligned(128)));
@@ -118,7 +118,7 @@ gemm(global const uint4 *a, global const uint4 *b, global uint *c, global const 
     for (uint step = 0; step < STAGES; step++)
         fetch(first + step * STAGE, a, b, top, left, step);
     AWAIT_FETCHES(STAGES - 1);
-    uint4 sums[DOWN * ACROSS][2] = {0};
+    block sums[DOWN * ACROSS][2] = {0};
     uint stage = first;
     slice next = load_slice(stage, row, column, 0);
 #pragma unroll 1

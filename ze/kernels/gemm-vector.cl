@@ -22,24 +22,24 @@ vector load(global const element *matrix, size_t rows, size_t columns, size_t ro
     return JOIN(vload, WIDTH)(0, part);
 }
 
-void store(vector sum, global RESULT *c, size_t row, size_t column)
+void store(vector sum, global output *c, size_t row, size_t column)
 {
     if (row >= SIZE_M || column >= SIZE_N)
         return;
-    global RESULT *first = c + row * SIZE_N + column;
+    global output *first = c + row * SIZE_N + column;
     if (SIZE_N % WIDTH == 0 || column + WIDTH <= SIZE_N) {
-        JOIN(vstore, WIDTH)(sum, 0, first);
+        STORE(WIDTH, sum, first);
         return;
     }
     RESULT part[WIDTH];
     JOIN(vstore, WIDTH)(sum, 0, part);
     for (uint i = 0; column + i < SIZE_N; i++)
-        first[i] = part[i];
+        STORE_ONE(part[i], first + i);
 }
 
 /* The hint stops a CPU compiler from vectorizing again, across work-items. */
 __attribute__((reqd_work_group_size(GROUP, 1, 1), vec_type_hint(vector))) kernel void
-gemm(global const element *a, global const element *b, global RESULT *c)
+gemm(global const element *a, global const element *b, global output *c)
 {
     local vector a_tile[TILE_M * TILE_K / WIDTH], b_tile[TILE_K * LANES];
     const uint item = get_local_id(0);

@@ -157,7 +157,7 @@ INLINE void release(uint stage, cursor *next, uint ring, global const uchar *map
 }
 
 __attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel void
-gemm(global const uint4 *a, global const uint4 *b, global uint *c, global const uint4 *packed_a,
+gemm(global const uint4 *a, global const uint4 *b, global sum_bits *c, global const uint4 *packed_a,
      global const uint4 *packed_b, global uchar *maps)
 {
     DECLARE_SUMS();

@@ -7,7 +7,10 @@
 #define PTX_INPUTS "." QUOTE(TYPE) "." QUOTE(TYPE)
 
 /* An instruction always takes 32 bytes along K. */
-#if ELEMENT_SIZE == 2
+#if HALF_SUMS
+#define PTX_K "k16"
+#define PTX_SUM ".f16"
+#elif ELEMENT_SIZE == 2
 #define PTX_K "k16"
 #define PTX_SUM ".f32"
 #else
@@ -17,33 +20,57 @@
 
 #define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 
-/* A warp adds a product to a block of 16 rows and 8 columns. */
-uint4 mma(uint4 a, uint2 b, uint4 sum)
+#define MMA "mma.sync.aligned.m16n8" PTX_K ".row.col" PTX_SUM PTX_INPUTS PTX_SUM
+
+/* A work-item's share of a block of 16 rows and 8 columns is two pairs of neighbours. */
+#if HALF_SUMS
+typedef ushort sum_bits;
+typedef uint pair;
+typedef uint2 block;
+#else
+typedef uint sum_bits;
+typedef uint2 pair;
+typedef uint4 block;
+#endif
+
+/* A warp adds a product to a block. */
+block mma(uint4 a, uint2 b, block sum)
 {
+#if HALF_SUMS
+    uint s0 = sum.x, s1 = sum.y;
+    __asm__ volatile(MMA " {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%0, %1};"
+                     : "+r"(s0), "+r"(s1)
+                     : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+    return (block)(s0, s1);
+#else
     uint s0 = sum.x, s1 = sum.y, s2 = sum.z, s3 = sum.w;
-    __asm__ volatile("mma.sync.aligned.m16n8" PTX_K ".row.col" PTX_SUM PTX_INPUTS PTX_SUM
-                     " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    __asm__ volatile(MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                      : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3)
                      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
-    return (uint4)(s0, s1, s2, s3);
+    return (block)(s0, s1, s2, s3);
+#endif
 }
 
-void store_pair(uint2 pair, global uint *c, uint row, uint column, bool inside)
+void store_pair(pair sums, global sum_bits *c, uint row, uint column, bool inside)
 {
-    global uint *first = c + (size_t)row * SIZE_N + column;
+    global sum_bits *first = c + (size_t)row * SIZE_N + column;
     if (!inside && (row >= SIZE_M || column >= SIZE_N))
         return;
     if (SIZE_N % 2 == 0) {
-        *(global uint2 *)first = pair;
+        *(global pair *)first = sums;
         return;
     }
-    first[0] = pair.x;
+    const union {
+        pair both;
+        sum_bits each[2];
+    } split = {sums};
+    first[0] = split.each[0];
     if (inside || column + 1 < SIZE_N)
-        first[1] = pair.y;
+        first[1] = split.each[1];
 }
 
 /* Stores a warp's block of sums. `inside` promises that it crosses no edge of c. */
-void store_block(uint4 sum, global uint *c, uint top, uint left, bool inside)
+void store_block(block sum, global sum_bits *c, uint top, uint left, bool inside)
 {
     const uint lane = get_local_id(0) % 32, row = top + lane / 4, column = left + lane % 4 * 2;
     store_pair(sum.lo, c, row, column, inside);

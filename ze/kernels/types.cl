@@ -35,6 +35,17 @@ typedef uchar element;
 #define WIDEN_ONE(p) (RESULT)(p)[0]
 #endif
 
+/* With -DHALF_SUMS=1, c is f16. A kernel that cannot sum in it rounds as STORE_ONE stores. */
+#if HALF_SUMS
+typedef half output;
+#define STORE(n, sums, p) JOIN(vstore_half, n)(sums, 0, p)
+#define STORE_ONE(sum, p) vstore_half(sum, 0, p)
+#else
+typedef RESULT output;
+#define STORE(n, sums, p) JOIN(vstore, n)(sums, 0, p)
+#define STORE_ONE(sum, p) (*(p) = (sum))
+#endif
+
 #define ELEMENT_SIZE (TYPE_CODE <= CODE_bf16 ? 2 : TYPE_CODE <= CODE_u8 ? 1 : 4)
 #define BITS_OF(element) ((uint)(element) & ((1 << 8 * ELEMENT_SIZE) - 1))
 #define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))

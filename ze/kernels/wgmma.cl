@@ -2,8 +2,8 @@
 #include "nvidia.cl"
 
 /* The instruction writes its sums after it has been issued, so the compiler must never move them.
- * They are therefore PTX registers with names of their own: four for each block of 8 columns, which
- * is numbered in octal. */
+ * They are therefore PTX registers with names of their own: two or four for each block of 8
+ * columns, which is numbered in octal. */
 #define EIGHT_BLOCKS(each, n, and)                                                                 \
     each(n##0) and each(n##1) and each(n##2) and each(n##3) and each(n##4) and each(n##5) and      \
         each(n##6) and each(n##7)
@@ -16,15 +16,23 @@
     EIGHT_BLOCKS(each, 00, and) and EIGHT_BLOCKS(each, 01, and) and                                \
         EIGHT_BLOCKS(each, 02, and) and EIGHT_BLOCKS(each, 03, and)
 #endif
-#define BLOCK_NAMES(n) "s" #n "a, s" #n "b, s" #n "c, s" #n "d"
 #define SUM_NAMES BLOCKS(BLOCK_NAMES, ", ")
 #define DECLARE_SUMS() __asm__ volatile(".reg .b32 " SUM_NAMES ";")
 
-#define STORE_BLOCK(n)                                                                             \
-    __asm__ volatile("mov.b32 %0, s" #n "a; mov.b32 %1, s" #n "b; mov.b32 %2, s" #n                \
-                     "c; mov.b32 %3, s" #n "d;"                                                    \
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w));                                        \
-    store_block((uint4)(x, y, z, w), c, top, left + n * 8, inside);
+#define READ_SUM(name)                                                                             \
+    ({                                                                                             \
+        uint bits;                                                                                 \
+        __asm__ volatile("mov.b32 %0, s" #name ";" : "=r"(bits));                                  \
+        bits;                                                                                      \
+    })
+#if HALF_SUMS
+#define BLOCK_NAMES(n) "s" #n "a, s" #n "b"
+#define READ_BLOCK(n) (block)(READ_SUM(n##a), READ_SUM(n##b))
+#else
+#define BLOCK_NAMES(n) "s" #n "a, s" #n "b, s" #n "c, s" #n "d"
+#define READ_BLOCK(n) (block)(READ_SUM(n##a), READ_SUM(n##b), READ_SUM(n##c), READ_SUM(n##d))
+#endif
+#define STORE_BLOCK(n) store_block(READ_BLOCK(n), c, top, left + n * 8, inside);
 
 /* A 16-bit b is read with N as its fast axis; an 8-bit one can only be read along K. */
 #if ELEMENT_SIZE == 2
@@ -69,8 +77,7 @@ INLINE void await_products(void)
 }
 
 /* Stores a warp's 16 rows. */
-INLINE void store_sums(global uint *c, uint top, uint left, bool inside)
+INLINE void store_sums(global sum_bits *c, uint top, uint left, bool inside)
 {
-    uint x, y, z, w;
     BLOCKS(STORE_BLOCK, )
 }

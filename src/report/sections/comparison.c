@@ -273,7 +273,7 @@ static void print_explanation(const json_t *summary, const json_t *result, size_
     zv_print_sweeps(pair.on, out);
 }
 
-/* The first result of each name: every rank, and every run, gives one. Where their sizes or types
+/* The first result of each name: every rank, and every run, gives one. Where their problems
  * differ, no pooled time belongs to any of them, so the name goes to `mixed` instead. */
 static json_t *results_by_name(const json_t *summary, json_t *mixed)
 {
@@ -284,7 +284,8 @@ static json_t *results_by_name(const json_t *summary, json_t *mixed)
         const json_t *first = json_object_get(results, name);
         if (!first)
             json_object_set(results, name, result);
-        else if (!zv_same_at(first, result, "sizes") || !zv_same_at(first, result, "type"))
+        else if (!zv_same_at(first, result, "sizes") || !zv_same_at(first, result, "type") ||
+                 !zv_same_at(first, result, "settings"))
             json_object_set(mixed, name, result);
     }
     const char *name;
@@ -300,7 +301,8 @@ void zv_print_comparison(const json_t *summary, FILE *out)
     const json_t *result;
     const char *name;
     json_object_foreach (mixed, name, result)
-        zv_print(out, "%s ran with different sizes or types, so it has no pooled time.", name);
+        zv_print(out, "%s ran with different sizes, types or settings, so it has no pooled time.",
+                 name);
     if (json_object_size(results) > 2)
         print_in_brief(summary, results, out);
     else

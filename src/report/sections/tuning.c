@@ -21,9 +21,9 @@ static void print_title(const json_t *search, FILE *out)
     else
         zv_print_heading(out, "%s %s%s%s", zv_at(search, "replayed") ? "Replay of" : "Space of",
                          job, *device ? ", measured on " : "", device);
-    g_autofree char *sizes = zv_config_text(zv_at(search, "sizes"));
-    if (*sizes)
-        zv_print(out, "%s %s", sizes, zv_text_at(search, "type"));
+    g_autofree char *problem = zv_problem_label(search);
+    if (*problem)
+        zv_print(out, "%s", problem);
 }
 
 /* A configuration without the parameters that have only one value. */
