@@ -20,6 +20,23 @@ double zv_median(const double *sorted, size_t count)
     return count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : NAN;
 }
 
+double zv_fine_median(const double *sorted, size_t count)
+{
+    double half = (double)count / 2, below = NAN, below_rank = 0;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && sorted[end] == sorted[begin])
+            end++;
+        double rank = (double)(begin + end) / 2;
+        if (rank >= half)
+            return begin
+                       ? below + (sorted[begin] - below) * (half - below_rank) / (rank - below_rank)
+                       : sorted[0];
+        below = sorted[begin];
+        below_rank = rank;
+    }
+    return NAN;
+}
+
 size_t zv_quantile_index(size_t count, double fraction)
 {
     size_t rank = (size_t)ceil(fraction * (double)count - 1e-9);

@@ -15,6 +15,10 @@ double zv_median(const double *sorted, size_t count);
 /* The same for any values, which it sorts. */
 double zv_sort_for_median(double *values, size_t count);
 
+/* The median of sorted values with many ties, such as a clock's ticks make. Each value stands at
+ * the middle of its ties' ranks, and the result lies between two of them. */
+double zv_fine_median(const double *sorted, size_t count);
+
 /* The index of a quantile by nearest rank, so that it is always a value that was measured. */
 size_t zv_quantile_index(size_t count, double fraction);
 

@@ -7,6 +7,8 @@
 #define BATCH_NS (3 * ZV_NS_PER_MS)
 #define MIN_BATCHES 3
 #define SETTLED_BATCHES 10
+#define MAX_POOL 4
+#define MIN_POOLS 6 /* the fewest that give a 95% interval */
 
 /* An idle GPU can run at a fifth of its speed, perfectly steadily, for several hundred ms. Unless
  * its clock can be read, only time tells that state from the real one. */
@@ -96,10 +98,15 @@ static const zv_batch_summary *batch_at(const zv_series *series, size_t index)
     return &g_array_index(series->batches, zv_batch_summary, index);
 }
 
+static unsigned samples_before(const zv_series *series, size_t batch)
+{
+    return batch < series->batches->len ? batch_at(series, batch)->first_sample
+                                        : series->samples->len;
+}
+
 static void drop_batches(zv_series *series, unsigned count)
 {
-    unsigned samples =
-        count < series->batches->len ? batch_at(series, count)->first_sample : series->samples->len;
+    unsigned samples = samples_before(series, count);
     g_array_remove_range(series->samples, 0, samples);
     g_array_remove_range(series->batches, 0, count);
     for (unsigned i = 0; i < series->batches->len; i++)
@@ -173,6 +180,26 @@ static bool is_clear_loser(const zv_series *series, double give_up_ns)
     return give_up_ns > 0;
 }
 
+/* Short kernels' times go through a cycle, with the order of the works and with the memory that a
+ * driver takes in turn. So neighbouring batches are pooled, as soon as there are enough of them. */
+static zv_estimate estimate_pools(const zv_series *series, double *times)
+{
+    size_t batches = series->batches->len, size = MAX_POOL;
+    while (size > 1 && batches / size < MIN_POOLS)
+        size /= 2;
+    size_t count = batches / size;
+    g_autofree double *medians = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = samples_before(series, i * size);
+        size_t length = samples_before(series, (i + 1) * size) - first;
+        zv_sort(times + first, length);
+        medians[i] = zv_fine_median(times + first, length);
+    }
+    zv_estimate estimate;
+    zv_estimate_median(medians, count, &estimate);
+    return estimate;
+}
+
 static void summarize(zv_series *series, double precision)
 {
     size_t count = series->samples->len, batches = series->batches->len;
@@ -182,14 +209,14 @@ static void summarize(zv_series *series, double precision)
     series->host_ns = zv_sort_for_median(values, batches);
     for (size_t i = 0; i < count; i++)
         values[i] = (double)g_array_index(series->samples, zv_sample, i).timing.duration_ns;
+    zv_estimate by_pool = estimate_pools(series, values);
     double median = zv_sort_for_median(values, count);
     series->quartiles_ns[0] = values[zv_quantile_index(count, 0.25)];
     series->quartiles_ns[1] = values[zv_quantile_index(count, 0.75)];
 
-    /* The interval is the batches', widened if need be to hold the median of all samples. */
-    zv_estimate by_batch = estimate_batches(series, 0, batches);
-    series->median_ns = (zv_estimate){median, median < by_batch.low ? median : by_batch.low,
-                                      median > by_batch.high ? median : by_batch.high};
+    /* The interval is the pools', widened if need be to hold the median of all samples. */
+    series->median_ns = (zv_estimate){median, median < by_pool.low ? median : by_pool.low,
+                                      median > by_pool.high ? median : by_pool.high};
     series->converged = is_precise(series->median_ns, precision);
 }
 

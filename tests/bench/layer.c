@@ -1,60 +1,82 @@
-/* Wall time per dispatch, for layer.sh to compare with and without the layer.
- *
- *   layer MICROSECONDS           prints the loops that make a kernel take that long
- *   layer LOOPS LAUNCHES         prints nanoseconds per launch, with LAUNCHES in each submission */
+/* How much the layer slows dispatches of 10 us and 1 ms. Two devices in one process take turns,
+ * and only the first has the layers that the environment names. Run it under `zevk record`; under
+ * `zevk run` it shows how far two alike differ. */
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/stats.h"
 #include "tests/layer/gpu.h"
 
-enum { GROUPS = 8, GROUP_SIZE = 32, MAX_ROUNDS = 1 << 16 };
+enum { GROUPS = 8, GROUP_SIZE = 32, TURNS = 30 };
 
-/* The median of rounds that each record, submit and wait, as a program does. */
-static double launch_ns(const gpu *on, uint32_t loops, unsigned launches, uint64_t budget_ns)
-{
-    static double rounds[MAX_ROUNDS];
-    size_t count = 0;
-    for (uint64_t stop = zv_now_ns() + budget_ns; zv_now_ns() < stop && count < MAX_ROUNDS;) {
-        uint64_t start = zv_now_ns();
-        VkCommandBuffer commands = gpu_begin(on, VK_COMMAND_BUFFER_LEVEL_PRIMARY,
-                                             VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-        for (unsigned i = 0; i < launches; i++) {
-            gpu_prepare(on, commands, on->pipelines->pdata[0], (gpu_arguments){0, loops});
-            vkCmdDispatch(commands, GROUPS, 1, 1);
-        }
-        MUST(vkEndCommandBuffer(commands));
-        gpu_submit_and_wait(on, commands);
-        vkFreeCommandBuffers(on->device, on->pool, 1, &commands);
-        rounds[count++] = (double)(zv_now_ns() - start) / launches;
-    }
-    zv_sort(rounds, count);
-    return zv_median(rounds, count);
-}
+#define TURN_NS (100 * ZV_NS_PER_MS)
 
-int main(int argc, char **argv)
+static gpu *open_with_kernel(void)
 {
-    if (argc != 2 && argc != 3) {
-        fputs("usage: layer MICROSECONDS | layer LOOPS LAUNCHES\n", stderr);
-        return 2;
-    }
     gpu_start(VK_API_VERSION_1_0);
     gpu *on = gpu_open(NULL);
     g_autoptr(GBytes) code = shader_compile(gpu_counting_source, NULL, VK_API_VERSION_1_0);
     gpu_pipeline(on, code, GROUP_SIZE, "spin");
-    const uint32_t probe = 30000;          /* lavapipe ends any loop after 65535 rounds */
-    launch_ns(on, probe, 20, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
+    return on;
+}
 
-    double first = g_ascii_strtod(argv[1], NULL);
-    if (argc == 2) {
-        double more = launch_ns(on, 2 * probe, 20, ZV_NS_PER_S / 4) -
-                      launch_ns(on, probe, 20, ZV_NS_PER_S / 4);
-        printf("%.0f\n", first * 1000 * probe / more);
-    } else {
-        unsigned launches = (unsigned)g_ascii_strtoull(argv[2], NULL, 10);
-        printf("%.0f\n", launch_ns(on, (uint32_t)first, launches, ZV_NS_PER_S / 2));
+static void record_and_wait(const gpu *on, uint32_t loops, unsigned launches)
+{
+    VkCommandBuffer commands =
+        gpu_begin(on, VK_COMMAND_BUFFER_LEVEL_PRIMARY, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    for (unsigned i = 0; i < launches; i++) {
+        gpu_prepare(on, commands, on->pipelines->pdata[0], (gpu_arguments){0, loops});
+        vkCmdDispatch(commands, GROUPS, 1, 1);
     }
-    gpu_close(on);
-    gpu_stop();
+    MUST(vkEndCommandBuffer(commands));
+    gpu_submit_and_wait(on, commands);
+    vkFreeCommandBuffers(on->device, on->pool, 1, &commands);
+}
+
+/* The mean, so that what the layer does only now and then counts too. */
+static double launch_ns(const gpu *on, uint32_t loops, unsigned launches, uint64_t budget_ns)
+{
+    record_and_wait(on, loops, 1); /* pays for the change of device */
+    uint64_t start = zv_now_ns(), done = 0;
+    for (; zv_now_ns() - start < budget_ns; done += launches)
+        record_and_wait(on, loops, launches);
+    return (double)(zv_now_ns() - start) / (double)done;
+}
+
+static void compare(gpu *const both[2], unsigned microseconds, uint32_t loops, unsigned launches)
+{
+    double plain[TURNS], added[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+        double times[2];
+        for (int i = 0; i < 2; i++)
+            times[(turn + i) % 2] = launch_ns(both[(turn + i) % 2], loops, launches, TURN_NS);
+        plain[turn] = times[1];
+        added[turn] = times[0] - times[1];
+    }
+    double base = zv_sort_for_median(plain, TURNS);
+    zv_estimate more;
+    zv_estimate_median(added, TURNS, &more);
+    printf("%6u us %11u %10.0f %10.0f %8.2f%% (%.2f to %.2f)\n", microseconds, launches, base,
+           more.value, 100 * more.value / base, 100 * more.low / base, 100 * more.high / base);
+}
+
+int main(void)
+{
+    gpu *both[2] = {open_with_kernel()};
+    g_unsetenv("VK_INSTANCE_LAYERS");
+    both[1] = open_with_kernel();
+
+    const uint32_t probe = 30000;               /* lavapipe ends any loop after 65535 rounds */
+    launch_ns(both[1], probe, 20, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
+    double loop_ns = (launch_ns(both[1], 2 * probe, 20, ZV_NS_PER_S / 4) -
+                      launch_ns(both[1], probe, 20, ZV_NS_PER_S / 4)) /
+                     probe;
+    printf("%9s %11s %10s %10s %9s (95%% interval)\n", "kernel", "per submit", "plain ns",
+           "added ns", "slowdown");
+    for (unsigned microseconds = 10; microseconds <= 1000; microseconds *= 100)
+        for (unsigned launches = 1; launches <= 100; launches *= 100)
+            compare(both, microseconds, (uint32_t)(microseconds * 1000 / loop_ns), launches);
+    gpu_close(both[0]);
+    gpu_close(both[1]);
     return 0;
 }

@@ -9,6 +9,7 @@ typedef struct {
     unsigned slow_batches; /* or for so many batches */
     bool shows_clock;
     double noise;
+    double swing; /* every other batch is slower by this share, for some of its launches */
 } script;
 
 static script gpu;
@@ -27,7 +28,8 @@ static bool run(zv_device *device, const zv_batch *batch, zv_batch_result *resul
     time *= 1 + gpu.noise * g_test_rand_double_range(-1, 1);
     *result = (zv_batch_result){.host_ns = UINT64_C(3000) * batch->repeats};
     for (unsigned i = 0; i < batch->repeats; i++)
-        result->timings[i].duration_ns = (uint64_t)time;
+        result->timings[i].duration_ns =
+            (uint64_t)(time * (batches % 2 && i % 4 ? 1 + gpu.swing : 1));
     g_usleep(100);
     return true;
 }
@@ -85,6 +87,25 @@ static void test_interval_holds_the_truth(void)
     g_assert_cmpint(held, >=, 32);
 }
 
+static void test_alternating_batches(void)
+{
+    g_auto(zv_series) series = {0};
+    sample((script){.swing = 0.02},
+           (zv_sampling){0.01, .limit_ns = 10 * ZV_NS_PER_S, .at_speed = true}, &series);
+    g_assert_true(series.converged);
+    g_assert_cmpuint(series.batches->len, <=, 24);
+    g_assert_cmpfloat(series.median_ns.value, ==, FAST_NS);
+}
+
+static void test_fine_median(void)
+{
+    g_assert_cmpfloat(zv_fine_median((double[]){7}, 1), ==, 7);
+    g_assert_cmpfloat(zv_fine_median((double[]){1, 2, 9}, 3), ==, 2);
+    g_assert_cmpfloat(zv_fine_median((double[]){1, 2, 4, 9}, 4), ==, 3);
+    g_assert_cmpfloat(zv_fine_median((double[]){32, 32, 32, 32}, 4), ==, 32);
+    g_assert_cmpfloat(zv_fine_median((double[]){32, 32, 32, 64}, 4), ==, 40);
+}
+
 static void test_time_limit(void)
 {
     g_auto(zv_series) series = {0};
@@ -101,5 +122,7 @@ int main(int argc, char **argv)
                     test_late_change_of_speed);
     g_test_add_func("/sampling/the-interval-holds-the-true-median", test_interval_holds_the_truth);
     g_test_add_func("/sampling/the-time-limit-ends-it-unconverged", test_time_limit);
+    g_test_add_func("/sampling/batches-that-alternate-still-settle", test_alternating_batches);
+    g_test_add_func("/sampling/a-median-can-lie-between-a-clock's-ticks", test_fine_median);
     return g_test_run();
 }

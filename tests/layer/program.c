@@ -117,10 +117,11 @@ static void resubmitted(gpu *on)
 }
 
 /* Each run of these commands dispatches one group more than the run before, starting with 1. */
-static VkCommandBuffer growing(gpu *on, const char *name, VkCommandBufferLevel level)
+static VkCommandBuffer growing(gpu *on, const char *name, VkCommandBufferLevel level,
+                               VkCommandBufferUsageFlags use)
 {
     memcpy(on->words + ARGUMENTS, &(VkDispatchIndirectCommand){0, 1, 1}, 3 * sizeof(uint32_t));
-    VkCommandBuffer commands = gpu_begin(on, level, SIMULTANEOUS);
+    VkCommandBuffer commands = gpu_begin(on, level, use);
     gpu_prepare(on, commands, gpu_pipeline(on, counting, 16, "grow"),
                 (gpu_arguments){ARGUMENTS - 1});
     vkCmdDispatch(commands, 1, 1, 1);
@@ -130,9 +131,17 @@ static VkCommandBuffer growing(gpu *on, const char *name, VkCommandBufferLevel l
     return commands;
 }
 
+static void indirect(gpu *on)
+{
+    VkCommandBuffer commands = growing(on, "indirect", PRIMARY, 0);
+    for (int i = 0; i < 3; i++)
+        gpu_submit_and_wait(on, commands);
+    expect_groups(on, 6);
+}
+
 static void secondary(gpu *on)
 {
-    VkCommandBuffer inner = growing(on, "secondary", SECONDARY);
+    VkCommandBuffer inner = growing(on, "secondary", SECONDARY, SIMULTANEOUS);
     VkCommandBuffer empty = gpu_begin(on, SECONDARY, SIMULTANEOUS);
     MUST(vkEndCommandBuffer(empty));
     VkCommandBuffer outer = gpu_begin(on, PRIMARY, 0);
@@ -148,7 +157,7 @@ static void secondary(gpu *on)
 /* All is submitted before anything may start, so a layer that waited would hang. */
 static void simultaneous(gpu *on)
 {
-    VkCommandBuffer commands = growing(on, "simultaneous", PRIMARY);
+    VkCommandBuffer commands = growing(on, "simultaneous", PRIMARY, SIMULTANEOUS);
     VkSemaphore gate = timeline(on);
     for (uint64_t value = 1; value <= 3; value++)
         submit_at(on, commands, gate, value);
@@ -163,6 +172,24 @@ static void simultaneous(gpu *on)
     gpu_submit_and_wait(on, commands);
     vkDestroySemaphore(on->device, gate, NULL);
     expect_groups(on, 36);
+}
+
+/* The second run waits for the host, so polling must not find the results of the first. */
+static void gated(gpu *on)
+{
+    VkCommandBuffer commands = recorded(on, "gated", 0, 40);
+    gpu_submit_and_wait(on, commands);
+    VkSemaphore gate = timeline(on);
+    submit_at(on, commands, gate, 1);
+    uint64_t value;
+    MUST(vkGetSemaphoreCounterValue(on->device, gate, &value));
+    g_usleep(50000);
+    const VkSemaphoreSignalInfo open = {VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 1};
+    MUST(vkSignalSemaphore(on->device, &open));
+    wait_for(on, gate, 2);
+    MUST(vkQueueWaitIdle(on->queue));
+    vkDestroySemaphore(on->device, gate, NULL);
+    expect_groups(on, 2 * 40 * 2);
 }
 
 static void label(VkCommandBuffer commands, const char *text)
@@ -424,7 +451,8 @@ int main(int argc, char **argv)
                      {"names", names},         {"shader-object", shader_object},
                      {"matrix", matrix},       {"own-queries", own_queries},
                      {"suspended", suspended}, {"threads", threads},
-                     {"queues", queues},       {"plain", plain}};
+                     {"queues", queues},       {"plain", plain},
+                     {"gated", gated},         {"indirect", indirect}};
     const char *const *asked = (const char *const *)argv;
     uint32_t version = g_strv_contains(asked, "1.0") ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3;
     gpu_start(version);

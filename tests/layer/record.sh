@@ -18,7 +18,7 @@ kernel() { holds "[.kernels[] | select(.name == \"$1\")] | length == 1 and (.[0]
 
 check 'a program that dispatches in every way runs unharmed' \
     record 0 all --counters -- "$program" direct resubmitted secondary simultaneous names \
-    shader-object matrix threads
+    shader-object matrix threads gated indirect
 
 direct() {
     kernel direct '.api == "vulkan" and .calls == 1 and .group_size == [32, 1, 1]
@@ -43,6 +43,12 @@ grows() {
 }
 check 'each run of a secondary command buffer has its own indirect group count' grows secondary 6
 check 'so has each run of one that is pending several times over' grows simultaneous 8
+check 'and each run of a plain one' grows indirect 3
+
+gated() {
+    kernel gated '.calls == 80 and .stages_ns.until_start >= 50e6 / 2 and .time_ns.min > 0'
+}
+check 'a run that is held back is neither waited for nor taken for the one before' gated
 
 names() {
     for name in blur.comp 'inner label' 'outer label' 'named in a label' 'named module'; do
@@ -85,8 +91,11 @@ own_queries() {
     record 0 own --counters -- "$program" own-queries suspended
     kernel long ".time_ns.total / $(cat own.out) | . > 0.5 and . <= 1" own.json
     kernel long '.counters.invocations == null' own.json
-    kernel 'beside a suspended pass' '.calls == 1' own.json
-    holds '.processes[0].dropped == 1' own.json
+    # Only where the host reads the queries does nothing have to follow that pass.
+    local lost=1
+    [ -z "${AS_GPU:-}" ] || lost=0
+    kernel 'beside a suspended pass' ".calls == 2 - $lost" own.json
+    holds ".processes[0].dropped == $lost" own.json
 }
 check "times agree with the program's own queries, and a suspended render pass stays whole" own_queries
 
@@ -120,7 +129,7 @@ assert len(turns) >= 3, turns
 assert all(a[3] + a[4] <= b[3] and a[2] < b[2] for a, b in turns), turns
 END
 }
-check 'a program that uses both APIs gets one timeline' both_apis
+[ -n "${AS_GPU:-}" ] || check 'a program that uses both APIs gets one timeline' both_apis
 
 killed() {
     record 137 "$1" -- "$program" "killed-after-$1"

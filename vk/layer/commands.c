@@ -64,7 +64,8 @@ static void forget_recording(zv_vk_commands *commands)
 static void forget_commands(zv_vk_commands *commands)
 {
     forget_recording(commands);
-    commands->device->vk.DestroyEvent(commands->device->handle, commands->done, NULL);
+    if (commands->done)
+        commands->device->vk.DestroyEvent(commands->device->handle, commands->done, NULL);
     DL_DELETE(commands->pool->members, commands);
     pthread_rwlock_wrlock(&table_lock);
     HASH_DEL(table, commands);
@@ -258,6 +259,8 @@ static VkResult VKAPI_CALL begin(VkCommandBuffer handle, const VkCommandBufferBe
         struct zv_vk_recording *recording = &commands->recording;
         recording->simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
         recording->shares_queries = recording->simultaneous;
+        recording->host_reads =
+            commands->device->reset_queries && !commands->secondary && !recording->simultaneous;
         recording->inherits_statistics = commands->secondary && info->pInheritanceInfo &&
                                          info->pInheritanceInfo->pipelineStatistics;
     }

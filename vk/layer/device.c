@@ -4,6 +4,7 @@
 
 #include "record/guest.h"
 #include "vk/layer/layer.h"
+#include "vk/layer/request.h"
 
 static pthread_rwlock_t devices_lock = PTHREAD_RWLOCK_INITIALIZER;
 static zv_vk_traced *devices;
@@ -29,58 +30,6 @@ static zv_writer *process_writer(void)
     return writer;
 }
 
-/* The program's request with the layer's additions. */
-typedef struct {
-    VkDeviceCreateInfo info;
-    const char **extensions;
-    const char *clock_call;
-    VkPhysicalDeviceFeatures2 features;
-    VkBaseOutStructure *before_features; /* the loader's structure that now leads to `features` */
-    const void *program_features;
-    bool counts;
-} request;
-
-static void ask_for_clock(request *asked, const zv_vk_extensions *offered)
-{
-    static const char *const choices[][2] = {
-        {VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, "vkGetCalibratedTimestampsKHR"},
-        {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, "vkGetCalibratedTimestampsEXT"}};
-    for (size_t i = 0; i < 2 && !asked->extensions; i++) {
-        if (!zv_vk_has_extension(offered, choices[i][0]))
-            continue;
-        asked->extensions = zv_vk_with_extension(asked->info.ppEnabledExtensionNames,
-                                                 &asked->info.enabledExtensionCount, choices[i][0]);
-        asked->clock_call = choices[i][1];
-    }
-    if (asked->extensions)
-        asked->info.ppEnabledExtensionNames = asked->extensions;
-}
-
-/* The program's structures may be read-only and of unknown size, so its features can be replaced
- * only where none of them comes first. The loader's own can be written. */
-static bool ask_for_statistics(request *asked)
-{
-    const VkPhysicalDeviceFeatures2 *chained =
-        zv_vk_find_chained(asked->info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
-    if (!chained) {
-        if (asked->info.pEnabledFeatures)
-            asked->features.features = *asked->info.pEnabledFeatures;
-        asked->info.pEnabledFeatures = &asked->features.features;
-    } else if (!chained->features.pipelineStatisticsQuery) {
-        VkBaseOutStructure *before = (void *)asked->info.pNext;
-        while (before->pNext->sType == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
-            before = before->pNext;
-        if ((const void *)before->pNext != chained)
-            return false;
-        asked->features = *chained;
-        asked->program_features = chained;
-        asked->before_features = before;
-        before->pNext = (void *)&asked->features;
-    }
-    asked->features.features.pipelineStatisticsQuery = VK_TRUE;
-    return true;
-}
-
 static void read_subgroups(zv_vk_traced *device, const zv_vk_instance *instance,
                            VkPhysicalDevice physical, bool controlled)
 {
@@ -101,6 +50,8 @@ static bool read_limits(zv_vk_traced *device, const zv_vk_instance *instance,
     VkPhysicalDeviceProperties properties;
     instance->identify.get_properties(physical, &properties);
     device->max_group_size = properties.limits.maxComputeWorkGroupInvocations;
+    device->is_gpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ||
+                     properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
     device->clock.ns_per_tick = properties.limits.timestampPeriod;
     if (properties.apiVersion >= VK_API_VERSION_1_1 &&
         instance->identify.instance_version >= VK_API_VERSION_1_1)
@@ -128,8 +79,15 @@ static PFN_vkVoidFunction find_next(const zv_vk_traced *device, const char *khr_
     return found ? found : device->find_next(device->handle, name);
 }
 
+/* What the layer has been granted. */
+typedef struct {
+    const char *clock_call;
+    bool counts, resets_on_host;
+} additions;
+
 static void start_tracing(zv_vk_traced *device, const zv_vk_instance *instance,
-                          VkPhysicalDevice physical, const request *asked)
+                          VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                          additions added)
 {
 #define LOAD(call) device->vk.call = (PFN_vk##call)find_next(device, "vk" #call "KHR", "vk" #call);
     ZV_VK_DEVICE_CALLS(LOAD)
@@ -142,18 +100,21 @@ static void start_tracing(zv_vk_traced *device, const zv_vk_instance *instance,
     LOAD(CmdEndDebugUtilsLabelEXT);
     LOAD(SetDebugUtilsObjectNameEXT);
 #undef LOAD
-    if (asked->extensions)
+    if (added.resets_on_host)
+        device->reset_queries =
+            (PFN_vkResetQueryPool)device->find_next(device->handle, "vkResetQueryPoolEXT");
+    if (added.clock_call)
         device->read_clock =
-            (PFN_vkGetCalibratedTimestampsKHR)device->find_next(device->handle, asked->clock_call);
+            (PFN_vkGetCalibratedTimestampsKHR)device->find_next(device->handle, added.clock_call);
     const VkDeviceGroupDeviceCreateInfo *group =
-        zv_vk_find_chained(asked->info.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+        zv_vk_find_chained(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     device->is_group = group && group->physicalDeviceCount > 1;
 
     zv_identity identity;
     zv_vk_identify(&identity, physical, &instance->identify);
     device->writer = process_writer();
     device->id = zv_define_device(device->writer, &identity);
-    if (asked->counts)
+    if (added.counts)
         device->invocation_counter = zv_define_counter(device->writer, device->id, "invocations",
                                                        "count", "pipeline statistics");
     else if (zv_record_counters())
@@ -169,13 +130,16 @@ static void start_tracing(zv_vk_traced *device, const zv_vk_instance *instance,
 }
 
 static VkResult create(zv_vk_traced *device, const zv_vk_instance *instance,
-                       VkPhysicalDevice physical, request *asked,
-                       const VkAllocationCallbacks *allocator)
+                       VkPhysicalDevice physical, zv_vk_request *asked,
+                       const zv_vk_extensions *offered, const VkAllocationCallbacks *allocator)
 {
     VkPhysicalDeviceFeatures available;
     instance->get_features(physical, &available);
-    asked->counts =
-        zv_record_counters() && available.pipelineStatisticsQuery && ask_for_statistics(asked);
+    additions added = {zv_vk_ask_for_clock(asked, offered)};
+    added.counts = zv_record_counters() && available.pipelineStatisticsQuery &&
+                   zv_vk_ask_for_statistics(asked);
+    /* lavapipe waits for the whole device whenever the host reads a query. */
+    added.resets_on_host = device->is_gpu && zv_vk_ask_for_host_reset(asked, offered);
 
     device->adopt =
         zv_vk_loader_part(&asked->info, VK_LOADER_DATA_CALLBACK)->u.pfnSetDeviceLoaderData;
@@ -185,9 +149,7 @@ static VkResult create(zv_vk_traced *device, const zv_vk_instance *instance,
         (PFN_vkCreateDevice)link->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
     VkResult result = next(physical, &asked->info, allocator, &device->handle);
     if (result == VK_SUCCESS)
-        start_tracing(device, instance, physical, asked);
-    if (asked->before_features)
-        asked->before_features->pNext = (void *)asked->program_features;
+        start_tracing(device, instance, physical, &asked->info, added);
     return result;
 }
 
@@ -200,11 +162,11 @@ VkResult VKAPI_CALL zv_vk_create_traced(VkPhysicalDevice physical, const VkDevic
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     zv_vk_extensions offered =
         zv_vk_list_extensions(physical, instance->identify.enumerate_extensions);
-    request asked = {.info = *info};
-    ask_for_clock(&asked, &offered);
+    zv_vk_request asked;
+    zv_vk_start_request(&asked, info);
     device->handle = *handle; /* the loader has put its own object there */
     VkResult result = read_limits(device, instance, physical, &offered)
-                          ? create(device, instance, physical, &asked, allocator)
+                          ? create(device, instance, physical, &asked, &offered, allocator)
                           : VK_ERROR_OUT_OF_HOST_MEMORY;
     free(asked.extensions);
     free(offered.list);

@@ -64,22 +64,30 @@ static bool has_event(zv_vk_commands *commands)
     return commands->done;
 }
 
+static bool has_copies(const zv_vk_commands *commands)
+{
+    for (const zv_vk_block *block = commands->recording.blocks; block; block = block->next)
+        if (!zv_vk_host_reads(commands, block))
+            return true;
+    return false;
+}
+
 void zv_vk_publish(zv_vk_commands *commands)
 {
     struct zv_vk_recording *recording = &commands->recording;
-    bool signals = !commands->secondary && !recording->simultaneous;
-    if (!recording->blocks)
+    if (!has_copies(commands))
         return;
-    if (recording->suspended || (signals && !has_event(commands))) {
+    recording->signals = !commands->secondary && !recording->simultaneous;
+    if (recording->suspended || (recording->signals && !has_event(commands))) {
         recording->unrecorded += zv_vk_launch_count(commands);
         recording->unreadable = true;
         return;
     }
     for (const zv_vk_block *block = recording->blocks; block; block = block->next)
-        if (block->origin == block)
+        if (block->origin == block && !recording->host_reads)
             copy_queries(commands, block);
     finish_copies(commands);
-    if (signals)
+    if (recording->signals)
         commands->device->vk.CmdSetEvent(commands->handle, commands->done,
                                          VK_PIPELINE_STAGE_TRANSFER_BIT);
 }
@@ -179,6 +187,8 @@ static zv_vk_block *block_with_room(zv_vk_commands *commands)
     if (!block)
         return NULL;
     block->launches.counted = may_count && block->statistics;
+    if (recording->host_reads)
+        return block;
     device->vk.CmdResetQueryPool(commands->handle, block->timestamps, 2 * block->first_query,
                                  2 * ZV_VK_BLOCK_LAUNCHES);
     if (block->launches.counted)

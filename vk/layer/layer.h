@@ -1,9 +1,10 @@
 /* The Vulkan recorder.
  *
- * Each dispatch stands between two timestamps. A command buffer ends by copying its timestamps to
- * memory that the host can read and setting an event, so collecting never has to wait: it happens
- * whenever the program submits or has waited. A command buffer that can run again before that (a
- * secondary one, or one for simultaneous use) has its results relayed to a fresh place after each
+ * Each dispatch stands between two timestamps. Collecting them never has to wait: it happens
+ * whenever the program submits or has waited. Where it can, the host resets and reads the queries
+ * itself, which costs the device least. Otherwise a command buffer ends by copying them to memory
+ * that the host can read and setting an event. One that can run again before they are collected (a
+ * secondary one, or one for simultaneous use) has that copy relayed to a fresh place after each
  * run. */
 #pragma once
 
@@ -54,6 +55,7 @@ typedef struct zv_vk_traced {
     PFN_vkGetDeviceProcAddr find_next;
     PFN_vkSetDeviceLoaderData adopt;
     PFN_vkGetCalibratedTimestampsKHR read_clock; /* NULL where the driver has none */
+    PFN_vkResetQueryPool reset_queries;          /* NULL where the host leaves queries alone */
     zv_vk_next_calls vk;
 
     zv_writer *writer;
@@ -61,7 +63,7 @@ typedef struct zv_vk_traced {
     _Atomic uint32_t call_names[ZV_VK_CALL_COUNT];
     VkPhysicalDeviceMemoryProperties memory;
     uint32_t max_group_size, max_subgroups, subgroup_size;
-    bool subgroups_vary, is_group;
+    bool subgroups_vary, is_group, is_gpu;
     atomic_bool program_counts;   /* it has pipeline statistics of its own, which exclude ours */
     atomic_bool hidden_arguments; /* some buffer of indirect arguments cannot be copied from */
 
@@ -107,7 +109,7 @@ typedef struct zv_vk_block {
     uint32_t first_query; /* of the statistics; there are two timestamps for each */
     VkBuffer buffer;
     VkDeviceSize offset;
-    const zv_vk_results *results;
+    zv_vk_results *results;
 
     struct zv_vk_block *origin; /* where the launches were recorded: itself, unless relayed */
     zv_vk_launches launches;
@@ -125,6 +127,8 @@ struct zv_vk_commands {
 
     struct zv_vk_recording {
         bool simultaneous;
+        bool host_reads;     /* its own queries, though not those of its secondaries */
+        bool signals;        /* it ends by setting `done` */
         bool shares_queries; /* it or one of its secondaries is for simultaneous use */
         bool inherits_statistics;
         bool renders, suspended; /* nothing can be added while a render pass is suspended */
@@ -167,6 +171,11 @@ const char *zv_vk_label_of(const zv_vk_commands *commands);
 static inline bool zv_vk_has_results(const zv_vk_commands *commands)
 {
     return commands->recording.blocks && !commands->recording.unreadable;
+}
+
+static inline bool zv_vk_host_reads(const zv_vk_commands *commands, const zv_vk_block *block)
+{
+    return commands->recording.host_reads && block->origin == block;
 }
 
 /* Records the end of a command buffer. */

@@ -25,8 +25,32 @@ static void mark_races(zv_vk_commands *commands)
     }
 }
 
+static void reset_queries(const zv_vk_traced *device, const zv_vk_block *block)
+{
+    uint32_t first = block->first_query, count = block->launches.count;
+    device->reset_queries(device->handle, block->timestamps, 2 * first, 2 * count);
+    if (block->launches.counted)
+        device->reset_queries(device->handle, block->statistics, first, count);
+}
+
+/* False if some are still to come. */
+static bool read_queries(const zv_vk_traced *device, const zv_vk_block *block)
+{
+    PFN_vkGetQueryPoolResults read = device->vk.GetQueryPoolResults;
+    uint32_t first = block->first_query, count = block->launches.count;
+    zv_vk_results *to = block->results;
+    return read(device->handle, block->timestamps, 2 * first, 2 * count, sizeof to->ticks,
+                to->ticks, sizeof(uint64_t), VK_QUERY_RESULT_64_BIT) == VK_SUCCESS &&
+           (!block->launches.counted ||
+            read(device->handle, block->statistics, first, count, sizeof to->invocations,
+                 to->invocations, sizeof(uint64_t), VK_QUERY_RESULT_64_BIT) == VK_SUCCESS);
+}
+
 void zv_vk_start_run(zv_vk_commands *commands, struct zv_vk_run run)
 {
+    for (const zv_vk_block *block = commands->recording.blocks; block; block = block->next)
+        if (zv_vk_host_reads(commands, block))
+            reset_queries(commands->device, block);
     commands->run = run;
     commands->run.last_queue = run.queue;
     if (commands->recording.shares_queries)
@@ -94,10 +118,21 @@ static void write_launch(const zv_vk_commands *commands, const zv_vk_block *bloc
                                              (double)block->results->invocations[slot]});
 }
 
-static bool has_ended(const zv_vk_commands *commands)
+/* Whether all of a run's results are in its blocks. The last is asked for first, so that polling a
+ * long run stays cheap. */
+static bool fetch_results(const zv_vk_commands *commands)
 {
     const zv_vk_traced *device = commands->device;
-    return device->vk.GetEventStatus(device->handle, commands->done) == VK_EVENT_SET;
+    if (commands->recording.signals &&
+        device->vk.GetEventStatus(device->handle, commands->done) != VK_EVENT_SET)
+        return false;
+    const zv_vk_block *block = commands->recording.blocks;
+    do {
+        block = block->prev;
+        if (zv_vk_host_reads(commands, block) && !read_queries(device, block))
+            return false;
+    } while (block != commands->recording.blocks);
+    return true;
 }
 
 static void finish_run(zv_vk_commands *commands)
@@ -108,7 +143,8 @@ static void finish_run(zv_vk_commands *commands)
             for (uint32_t slot = 0; slot < block->launches.count; slot++)
                 write_launch(commands, block, slot, &clock);
     }
-    commands->device->vk.ResetEvent(commands->device->handle, commands->done);
+    if (commands->recording.signals)
+        commands->device->vk.ResetEvent(commands->device->handle, commands->done);
     zv_vk_cancel_run(commands);
 }
 
@@ -116,7 +152,7 @@ void zv_vk_settle_run(zv_vk_commands *commands)
 {
     if (!commands->run.queue)
         return;
-    if (has_ended(commands)) {
+    if (fetch_results(commands)) {
         finish_run(commands);
         return;
     }
@@ -128,6 +164,6 @@ void zv_vk_settle_run(zv_vk_commands *commands)
 void zv_vk_collect(zv_vk_traced *device)
 {
     for (const zv_vk_queue *queue = device->queues; queue; queue = queue->next)
-        while (queue->pending && has_ended(queue->pending))
+        while (queue->pending && fetch_results(queue->pending))
             finish_run(queue->pending);
 }
