@@ -111,14 +111,17 @@ static double median(double *values, size_t count)
 
 static void compare_launches(const char *title, style events)
 {
-    double opencl[ROUNDS], bridge[ROUNDS];
+    double opencl[ROUNDS], bridge[ROUNDS], added[ROUNDS];
     set_rounds(0);
     for (int i = 0; i < ROUNDS; i++) {
         opencl[i] = run_plain(BATCH, events).host_ns;
         bridge[i] = run_bridged(BATCH, events).host_ns;
+        added[i] = bridge[i] - opencl[i];
     }
-    double before = median(opencl, ROUNDS), after = median(bridge, ROUNDS);
-    printf("%-24s %10.0f ns %10.0f ns %+8.0f ns\n", title, before, after, after - before);
+    zv_estimate more;
+    zv_estimate_median(added, ROUNDS, &more);
+    printf("%-24s %10.0f ns %10.0f ns %+8.0f ns (%.0f to %.0f)\n", title, median(opencl, ROUNDS),
+           median(bridge, ROUNDS), more.value, more.low, more.high);
 }
 
 static void print_times(const char *title, double *opencl, double *bridge, size_t count)

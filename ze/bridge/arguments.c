@@ -22,7 +22,7 @@ void zv_ze_kernel_probe_parameters(zv_ze_kernel *kernel)
 
 void zv_ze_argument_release(zv_ze_argument *argument)
 {
-    if (!argument || --argument->references)
+    if (!argument || !zv_ze_let_go(&argument->references))
         return;
     if (argument->buffer)
         clReleaseMemObject(argument->buffer);

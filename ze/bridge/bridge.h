@@ -40,6 +40,13 @@ ze_result_t zv_ze_from_cl(cl_int status, const char *call);
             return tried;                                                                          \
     } while (0)
 
+/* Gives up a reference, and tells whether it was the last. A sole owner needs no locked
+ * instruction, of which a launch has enough to show in its cost. */
+static inline bool zv_ze_let_go(atomic_uint *references)
+{
+    return *references == 1 || !--*references;
+}
+
 /* Zeroes all of a properties structure but its stype and pNext. */
 void zv_ze_clear_properties(void *properties, size_t size);
 

@@ -25,7 +25,7 @@ void *zv_ze_command_new(const zv_ze_command_type *type, size_t extra, zv_ze_orde
 
 void zv_ze_command_release(zv_ze_command *command)
 {
-    if (!command || --command->references)
+    if (!command || !zv_ze_let_go(&command->references))
         return;
     if (command->type->clear)
         command->type->clear(command);

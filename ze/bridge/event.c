@@ -45,7 +45,7 @@ static void apply_oldest_locked(zv_ze_event *event)
 
 void zv_ze_event_release(zv_ze_event *event)
 {
-    if (!event || --event->references)
+    if (!event || !zv_ze_let_go(&event->references))
         return;
     while (event->pending)
         apply_oldest_locked(event);

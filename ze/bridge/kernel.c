@@ -102,7 +102,7 @@ static ze_result_t create(ze_module_handle_t module, const ze_kernel_desc_t *des
 
 void zv_ze_kernel_release(zv_ze_kernel *kernel)
 {
-    if (--kernel->references)
+    if (!zv_ze_let_go(&kernel->references))
         return;
     clReleaseKernel(kernel->kernel);
     for (uint32_t i = 0; i < kernel->properties.numKernelArgs; i++) {

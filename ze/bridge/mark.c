@@ -27,7 +27,7 @@ zv_ze_track *zv_ze_track_new(bool on_cpu)
 
 void zv_ze_track_release(zv_ze_track *track)
 {
-    if (track && !--track->references)
+    if (track && zv_ze_let_go(&track->references))
         free(track);
 }
 
@@ -55,7 +55,7 @@ zv_ze_mark *zv_ze_mark_retain(zv_ze_mark *mark)
 
 void zv_ze_mark_release(zv_ze_mark *mark)
 {
-    if (!mark || --mark->references)
+    if (!mark || !zv_ze_let_go(&mark->references))
         return;
     const cl_event events[] = {mark->span.first, mark->span.last, mark->span.done};
     for (size_t i = 0; i < ZV_ZE_COUNT(events); i++)
@@ -69,7 +69,8 @@ void zv_ze_mark_issue(zv_ze_mark *mark, zv_ze_track *track, ze_result_t failure)
 {
     track->references++;
     mark->track = track;
-    mark->place = ++track->issued;
+    mark->place = track->issued + 1;
+    atomic_store_explicit(&track->issued, mark->place, memory_order_release);
     mark->failure = failure;
     atomic_store_explicit(&mark->issued, true, memory_order_release);
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 /* One execution of a command. */
 typedef struct job {
-    zv_ze_command *command;
+    zv_ze_command *command; /* the backlog holds a reference to it; else the caller does */
     zv_ze_mark *mark;
     struct job *prev, *next;
     dependency dependencies[];
@@ -56,7 +56,6 @@ static job *new_job(zv_ze_command *command)
         free(work);
         return NULL;
     }
-    command->references++;
     for (uint32_t i = 0; i < ordering->wait_count; i++) {
         dependency *on = &work->dependencies[i];
         on->mark = NULL;
@@ -134,7 +133,6 @@ static void free_job(job *work)
     for (uint32_t i = 0; i < work->command->ordering.wait_count; i++)
         zv_ze_mark_release(work->dependencies[i].mark);
     zv_ze_mark_release(work->mark);
-    zv_ze_command_release(work->command);
     free(work);
 }
 
@@ -176,7 +174,9 @@ static void *work_off_backlog(void *argument)
         issue_from_backlog(stream, work);
         pthread_mutex_lock(&stream->lock);
         DL_DELETE(stream->backlog, work);
+        zv_ze_command *command = work->command;
         free_job(work);
+        zv_ze_command_release(command);
     }
     pthread_mutex_unlock(&stream->lock);
     return NULL;
@@ -193,6 +193,7 @@ static ze_result_t add_locked(zv_ze_stream *stream, zv_ze_command *command)
     } else if (stream->has_worker ||
                zv_start_quiet_thread(&stream->worker, work_off_backlog, stream)) {
         stream->has_worker = true;
+        command->references++;
         DL_APPEND(stream->backlog, work);
         pthread_cond_signal(&stream->backlog_grew);
         return ZE_RESULT_SUCCESS;
