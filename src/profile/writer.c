@@ -58,7 +58,7 @@ static bool usable(const zv_writer *writer)
 
 void zv_writer_drop(zv_writer *writer, uint64_t count)
 {
-    if (usable(writer))
+    if (count && usable(writer))
         __atomic_fetch_add(&writer->file.header->dropped, count, __ATOMIC_RELAXED);
 }
 

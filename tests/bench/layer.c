@@ -7,9 +7,10 @@
 #include "base/stats.h"
 #include "tests/layer/gpu.h"
 
-enum { GROUPS = 8, GROUP_SIZE = 32, TURNS = 30 };
+enum { GROUPS = 8, GROUP_SIZE = 32, MAX_ROUNDS = 96 };
 
-#define TURN_NS (100 * ZV_NS_PER_MS)
+#define TURN_NS (10 * ZV_NS_PER_MS)
+#define ROUND_NS (100 * ZV_NS_PER_MS) /* for each device */
 
 static gpu *open_with_kernel(void)
 {
@@ -33,29 +34,47 @@ static void record_and_wait(const gpu *on, uint32_t loops, unsigned launches)
     vkFreeCommandBuffers(on->device, on->pool, 1, &commands);
 }
 
-/* The mean, so that what the layer does only now and then counts too. */
-static double launch_ns(const gpu *on, uint32_t loops, unsigned launches, uint64_t budget_ns)
+typedef struct {
+    uint64_t ns, launches;
+} tally;
+
+static void take_turn(const gpu *on, uint32_t loops, unsigned launches, uint64_t ns, tally *total)
 {
-    record_and_wait(on, loops, 1); /* pays for the change of device */
-    uint64_t start = zv_now_ns(), done = 0;
-    for (; zv_now_ns() - start < budget_ns; done += launches)
+    uint64_t start = zv_now_ns();
+    for (; zv_now_ns() - start < ns; total->launches += launches)
         record_and_wait(on, loops, launches);
-    return (double)(zv_now_ns() - start) / (double)done;
+    total->ns += zv_now_ns() - start;
+}
+
+/* The mean, so that what the layer does only now and then counts too. */
+static double mean_ns(tally total)
+{
+    return (double)total.ns / (double)total.launches;
+}
+
+static double launch_ns(const gpu *on, uint32_t loops, uint64_t ns)
+{
+    tally total = {0};
+    take_turn(on, loops, 20, ns, &total);
+    return mean_ns(total);
 }
 
 static void compare(gpu *const both[2], unsigned microseconds, uint32_t loops, unsigned launches)
 {
-    double plain[TURNS], added[TURNS];
-    for (int turn = 0; turn < TURNS; turn++) {
-        double times[2];
-        for (int i = 0; i < 2; i++)
-            times[(turn + i) % 2] = launch_ns(both[(turn + i) % 2], loops, launches, TURN_NS);
-        plain[turn] = times[1];
-        added[turn] = times[0] - times[1];
+    /* Waking after a long wait takes a time that wanders, so that case needs the most rounds. */
+    size_t rounds = microseconds > 100 && launches == 1 ? MAX_ROUNDS : MAX_ROUNDS / 8;
+    double plain[MAX_ROUNDS], added[MAX_ROUNDS];
+    for (size_t round = 0; round < rounds; round++) {
+        tally totals[2] = {0};
+        for (size_t turn = round; totals[1].ns < ROUND_NS; turn++)
+            for (size_t i = turn; i < turn + 2; i++)
+                take_turn(both[i % 2], loops, launches, TURN_NS, &totals[i % 2]);
+        plain[round] = mean_ns(totals[1]);
+        added[round] = mean_ns(totals[0]) - plain[round];
     }
-    double base = zv_sort_for_median(plain, TURNS);
+    double base = zv_sort_for_median(plain, rounds);
     zv_estimate more;
-    zv_estimate_median(added, TURNS, &more);
+    zv_estimate_median(added, rounds, &more);
     printf("%6u us %11u %10.0f %10.0f %8.2f%% (%.2f to %.2f)\n", microseconds, launches, base,
            more.value, 100 * more.value / base, 100 * more.low / base, 100 * more.high / base);
 }
@@ -66,10 +85,10 @@ int main(void)
     g_unsetenv("VK_INSTANCE_LAYERS");
     both[1] = open_with_kernel();
 
-    const uint32_t probe = 30000;               /* lavapipe ends any loop after 65535 rounds */
-    launch_ns(both[1], probe, 20, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
-    double loop_ns = (launch_ns(both[1], 2 * probe, 20, ZV_NS_PER_S / 4) -
-                      launch_ns(both[1], probe, 20, ZV_NS_PER_S / 4)) /
+    const uint32_t probe = 30000;           /* lavapipe ends any loop after 65535 rounds */
+    launch_ns(both[1], probe, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
+    double loop_ns = (launch_ns(both[1], 2 * probe, ZV_NS_PER_S / 4) -
+                      launch_ns(both[1], probe, ZV_NS_PER_S / 4)) /
                      probe;
     printf("%9s %11s %10s %10s %9s (95%% interval)\n", "kernel", "per submit", "plain ns",
            "added ns", "slowdown");

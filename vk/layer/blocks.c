@@ -110,9 +110,11 @@ zv_vk_block *zv_vk_add_block(zv_vk_commands *commands)
     return block;
 }
 
+/* They go first, to be used again while the caches still have them. */
 void zv_vk_release_blocks(zv_vk_commands *commands)
 {
-    DL_CONCAT(commands->device->free_blocks, commands->recording.blocks);
+    DL_CONCAT(commands->recording.blocks, commands->device->free_blocks);
+    commands->device->free_blocks = commands->recording.blocks;
     commands->recording.blocks = NULL;
 }
 

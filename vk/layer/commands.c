@@ -201,6 +201,11 @@ static void follow(zv_vk_traced *device, pool *owner, VkCommandBuffer handle, bo
     new->timeable = device->families[owner->family].timestamp_bits && !owner->protected &&
                     !device->is_group && device->writer;
     pthread_rwlock_wrlock(&table_lock);
+    /* Without this, a program with one command buffer at a time would rebuild the table for each.
+     */
+    static zv_vk_commands keeper = {.handle = (VkCommandBuffer)&keeper};
+    if (!table)
+        HASH_ADD_PTR(table, handle, &keeper);
     HASH_ADD_PTR(table, handle, new);
     if (new->hh.tbl)
         DL_APPEND(owner->members, new);
