@@ -2,7 +2,7 @@
 
 # Code that runs inside users' processes sees neither GLib nor Jansson.
 GUEST_CPPFLAGS = -include config.h -I$(top_srcdir)/src -I$(top_srcdir)
-GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+GUEST_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt -fvisibility=hidden
 GUEST_LINK_FLAGS = -shared -Wl,-z,defs -Wl,-z,nodelete -Wl,--as-needed
 
 AM_CPPFLAGS = $(GUEST_CPPFLAGS) $(GLIB_CFLAGS:-I%=-isystem %) $(JANSSON_CFLAGS)

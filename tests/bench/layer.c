@@ -1,19 +1,23 @@
-/* How much the layer slows dispatches of 10 us and 1 ms. Two devices in one process take turns,
- * and only the first has the layers that the environment names. Run it under `zevk record`; under
- * `zevk run` it shows how far two alike differ. */
+/* How much the layer slows dispatches of 10 us and 1 ms. Devices in one process take turns,
+ * and only half of them have the layers that the environment names. Run it under `zevk record`;
+ * under `zevk run` it shows how far devices without it differ. */
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/stats.h"
 #include "tests/layer/gpu.h"
 
-enum { GROUPS = 8, GROUP_SIZE = 32, MAX_ROUNDS = 96 };
+enum { GROUPS = 8, GROUP_SIZE = 32, DEVICES = 4, MAX_ROUNDS = 96 };
 
 #define TURN_NS (10 * ZV_NS_PER_MS)
-#define ROUND_NS (100 * ZV_NS_PER_MS) /* for each device */
+#define ROUND_NS (100 * ZV_NS_PER_MS) /* with the layer, and as long without */
 
-static gpu *open_with_kernel(void)
+/* A driver may wake its devices' waits in the order of their creation, so that is balanced. */
+static const bool layered[DEVICES] = {true, false, false, true};
+
+static gpu *open_with_kernel(const char *layers)
 {
+    g_setenv("VK_INSTANCE_LAYERS", layers, true);
     gpu_start(VK_API_VERSION_1_0);
     gpu *on = gpu_open(NULL);
     g_autoptr(GBytes) code = shader_compile(gpu_counting_source, NULL, VK_API_VERSION_1_0);
@@ -59,18 +63,21 @@ static double launch_ns(const gpu *on, uint32_t loops, uint64_t ns)
     return mean_ns(total);
 }
 
-static void compare(gpu *const both[2], unsigned microseconds, uint32_t loops, unsigned launches)
+static void compare(gpu *const all[DEVICES], unsigned microseconds, uint32_t loops,
+                    unsigned launches)
 {
     /* Waking after a long wait takes a time that wanders, so that case needs the most rounds. */
     size_t rounds = microseconds > 100 && launches == 1 ? MAX_ROUNDS : MAX_ROUNDS / 8;
     double plain[MAX_ROUNDS], added[MAX_ROUNDS];
     for (size_t round = 0; round < rounds; round++) {
         tally totals[2] = {0};
-        for (size_t turn = round; totals[1].ns < ROUND_NS; turn++)
-            for (size_t i = turn; i < turn + 2; i++)
-                take_turn(both[i % 2], loops, launches, TURN_NS, &totals[i % 2]);
-        plain[round] = mean_ns(totals[1]);
-        added[round] = mean_ns(totals[0]) - plain[round];
+        while (totals[false].ns < ROUND_NS)
+            for (size_t i = 0; i < DEVICES; i++) {
+                size_t which = (round + i) % DEVICES;
+                take_turn(all[which], loops, launches, TURN_NS, &totals[layered[which]]);
+            }
+        plain[round] = mean_ns(totals[false]);
+        added[round] = mean_ns(totals[true]) - plain[round];
     }
     double base = zv_sort_for_median(plain, rounds);
     zv_estimate more;
@@ -81,21 +88,22 @@ static void compare(gpu *const both[2], unsigned microseconds, uint32_t loops, u
 
 int main(void)
 {
-    gpu *both[2] = {open_with_kernel()};
-    g_unsetenv("VK_INSTANCE_LAYERS");
-    both[1] = open_with_kernel();
+    g_autofree char *layers = g_strdup(g_getenv("VK_INSTANCE_LAYERS") ?: "");
+    gpu *all[DEVICES];
+    for (size_t i = 0; i < DEVICES; i++)
+        all[i] = open_with_kernel(layered[i] ? layers : "");
 
-    const uint32_t probe = 30000;           /* lavapipe ends any loop after 65535 rounds */
-    launch_ns(both[1], probe, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
-    double loop_ns = (launch_ns(both[1], 2 * probe, ZV_NS_PER_S / 4) -
-                      launch_ns(both[1], probe, ZV_NS_PER_S / 4)) /
+    const uint32_t probe = 30000;          /* lavapipe ends any loop after 65535 rounds */
+    launch_ns(all[1], probe, ZV_NS_PER_S); /* a card that has idled starts at a low clock */
+    double loop_ns = (launch_ns(all[1], 2 * probe, ZV_NS_PER_S / 4) -
+                      launch_ns(all[1], probe, ZV_NS_PER_S / 4)) /
                      probe;
     printf("%9s %11s %10s %10s %9s (95%% interval)\n", "kernel", "per submit", "plain ns",
            "added ns", "slowdown");
     for (unsigned microseconds = 10; microseconds <= 1000; microseconds *= 100)
         for (unsigned launches = 1; launches <= 100; launches *= 100)
-            compare(both, microseconds, (uint32_t)(microseconds * 1000 / loop_ns), launches);
-    gpu_close(both[0]);
-    gpu_close(both[1]);
+            compare(all, microseconds, (uint32_t)(microseconds * 1000 / loop_ns), launches);
+    for (size_t i = 0; i < DEVICES; i++)
+        gpu_close(all[i]);
     return 0;
 }

@@ -9,6 +9,8 @@
 #pragma once
 
 #define HASH_NONFATAL_OOM 1
+/* Keys are short, and after a wait the size of the code is what costs. */
+#define HASH_FUNCTION HASH_FNV
 #include <pthread.h>
 #include <stdatomic.h>
 #include <uthash.h>
