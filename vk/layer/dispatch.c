@@ -207,8 +207,8 @@ static dispatch reserve(VkCommandBuffer handle, VkDispatchIndirectCommand groups
     }
     struct zv_vk_recording *recording = &commands->recording;
     pthread_mutex_lock(&call.device->lock);
-    const zv_vk_kernel *kernel = zv_vk_find_kernel(call.device, recording->bound_type,
-                                                   recording->bound, zv_vk_label_of(commands));
+    zv_vk_kernel *kernel = zv_vk_find_kernel(call.device, recording->bound_type, recording->bound,
+                                             zv_vk_label_of(commands));
     bool wanted = !kernel || zv_vk_kernel_wanted(kernel);
     call.block = wanted && kernel && commands->timeable ? block_with_room(commands) : NULL;
     pthread_mutex_unlock(&call.device->lock);

@@ -18,6 +18,8 @@ typedef struct {
 /* Kernels stay until the device goes, as results can outlive their pipeline. */
 struct zv_vk_kernel {
     UT_hash_handle hh;
+    VkDispatchIndirectCommand last_groups;
+    uint32_t last_site; /* for those groups, or 0 */
     bool wanted;
     traits traits; /* the key runs from here to the end of the name */
     char name[];
@@ -34,7 +36,7 @@ typedef struct zv_vk_shader {
     size_t size;
     traits traits; /* of the other two */
     char *own_name;
-    const zv_vk_kernel *unlabelled;
+    zv_vk_kernel *unlabelled;
     UT_hash_handle hh;
 } shader;
 
@@ -85,7 +87,7 @@ static void add_shader(zv_vk_traced *device, VkObjectType type, uint64_t handle,
     pthread_mutex_unlock(&device->lock);
 }
 
-static const zv_vk_kernel *intern(zv_vk_traced *device, const traits *known, const char *name)
+static zv_vk_kernel *intern(zv_vk_traced *device, const traits *known, const char *name)
 {
     size_t length = strnlen(name, MAX_NAME), key_size = sizeof *known + length;
     zv_vk_kernel *new = calloc(1, sizeof *new + length + 1), *found;
@@ -104,8 +106,8 @@ static const zv_vk_kernel *intern(zv_vk_traced *device, const traits *known, con
     return found;
 }
 
-const zv_vk_kernel *zv_vk_find_kernel(zv_vk_traced *device, VkObjectType type, uint64_t handle,
-                                      const char *label)
+zv_vk_kernel *zv_vk_find_kernel(zv_vk_traced *device, VkObjectType type, uint64_t handle,
+                                const char *label)
 {
     shader unknown = {0}, *bound = find_shader(device, type, handle);
     bound = bound ? bound : &unknown;
@@ -122,8 +124,8 @@ bool zv_vk_kernel_wanted(const zv_vk_kernel *kernel)
     return kernel->wanted;
 }
 
-uint32_t zv_vk_site_of(zv_vk_traced *device, const zv_vk_kernel *kernel,
-                       VkDispatchIndirectCommand groups)
+static uint32_t find_site(zv_vk_traced *device, const zv_vk_kernel *kernel,
+                          VkDispatchIndirectCommand groups)
 {
     site wanted, *found;
     memset(&wanted.key, 0, sizeof wanted.key);
@@ -154,6 +156,15 @@ uint32_t zv_vk_site_of(zv_vk_traced *device, const zv_vk_kernel *kernel,
             free(new);
     }
     return wanted.id;
+}
+
+uint32_t zv_vk_site_of(zv_vk_traced *device, zv_vk_kernel *kernel, VkDispatchIndirectCommand groups)
+{
+    if (!kernel->last_site || memcmp(&kernel->last_groups, &groups, sizeof groups) != 0) {
+        kernel->last_site = find_site(device, kernel, groups);
+        kernel->last_groups = groups;
+    }
+    return kernel->last_site;
 }
 
 void zv_vk_free_kernels(zv_vk_traced *device)

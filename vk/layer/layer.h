@@ -92,7 +92,7 @@ typedef struct {
 } zv_vk_results;
 
 typedef struct {
-    const zv_vk_kernel *kernel;
+    zv_vk_kernel *kernel;
     VkDispatchIndirectCommand groups;
     bool groups_in_results;
     uint32_t thread;
@@ -209,10 +209,10 @@ void zv_vk_cancel_run(zv_vk_commands *commands);
 void zv_vk_settle_run(zv_vk_commands *commands);
 
 /* What a dispatch runs, or NULL if memory ran out. */
-const zv_vk_kernel *zv_vk_find_kernel(zv_vk_traced *device, VkObjectType type, uint64_t handle,
-                                      const char *label);
+zv_vk_kernel *zv_vk_find_kernel(zv_vk_traced *device, VkObjectType type, uint64_t handle,
+                                const char *label);
 bool zv_vk_kernel_wanted(const zv_vk_kernel *kernel);
-uint32_t zv_vk_site_of(zv_vk_traced *device, const zv_vk_kernel *kernel,
+uint32_t zv_vk_site_of(zv_vk_traced *device, zv_vk_kernel *kernel,
                        VkDispatchIndirectCommand groups);
 
 void zv_vk_free_pools(zv_vk_traced *device);

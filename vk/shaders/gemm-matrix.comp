@@ -67,7 +67,7 @@ const uint RESULT_CHUNKS = MATRIX_M * MATRIX_N / CHUNK_SUMS,
 
 shared UNIT tiles[max(TILE_CHUNKS, EDGE_CHUNKS) * UNITS];
 
-uint top, left, first_step;
+uint top, left, first_step, a_next, b_next;
 uvec4 arriving[LOADS], arrived[LOADS];
 MatrixA a_slice[DOWN];
 MatrixB b_slice[ACROSS];
@@ -75,13 +75,12 @@ MatrixC sums[DOWN][ACROSS];
 
 // The row and the chunk within it of this invocation's i-th load. In a narrow tile, 8 neighbours
 // take rows that are `width` apart, which lie in different banks.
-uvec2 place(uint i, uint width, uint height)
+uvec2 place(uint i, uint width)
 {
     uint item = gl_LocalInvocationID.x, row = item / width;
     if (width < 8)
         row = row / 8 * 8 + row * width % 8 + row % 8 * width / 8;
-    row += i * (GROUP / width);
-    return uvec2(height * width % GROUP == 0 ? row : row % height, item % width);
+    return uvec2(row + i * (GROUP / width), item % width);
 }
 
 // The same in the whole input, at the n-th step. After the last step come the first ones again.
@@ -89,28 +88,36 @@ uvec2 source(uint i, uint n)
 {
     const uint step = (first_step + n) % STEPS;
     if (i < A_LOADS)
-        return place(i, A_WIDTH, TILE_M) + uvec2(top, step * A_WIDTH);
-    return place(i - A_LOADS, B_WIDTH, B_HEIGHT) +
+        return place(i, A_WIDTH) + uvec2(top, step * A_WIDTH);
+    return place(i - A_LOADS, B_WIDTH) +
            (TRANSPOSE_B ? uvec2(left, step * B_WIDTH) : uvec2(step * TILE_K, left / CHUNK));
 }
 
-uint within(uint index, uint count, uint tile)
+// The engine idles until a step's loads are on their way, so their addresses are worked out a step
+// early, unless the tile leaves no registers for them.
+const bool AIMS_EARLY = TILE_M * TILE_N <= 128 * GROUP;
+
+void aim(uint n)
 {
-    return count % tile == 0 ? index : min(index, count - 1);
+    const uvec2 in_a = source(0, n), in_b = source(A_LOADS, n);
+    a_next = in_a.x * A_CHUNKS + in_a.y;
+    b_next = in_b.x * B_CHUNKS + in_b.y;
 }
 
-// Loads beyond an edge repeat the edge, since a branch would make the group wait for them.
-void fetch(uint n)
+// Loads beyond an edge take other data, since a branch would make the group wait for them.
+uint within(uint first, uint i, uint width, uint height, uint chunks, uint rows)
 {
-    UNROLLED (i, LOADS) {
-        const uvec2 at = source(i, n);
-        if (i < A_LOADS)
-            arriving[i] =
-                A_CHUNK(within(at.x, SIZE_M, TILE_M) * A_CHUNKS + within(at.y, A_CHUNKS, A_WIDTH));
-        else
-            arriving[i] = B_CHUNK(within(at.x, B_ROWS, B_HEIGHT) * B_CHUNKS +
-                                  within(at.y, B_CHUNKS, B_WIDTH));
-    }
+    const uint index = first + i * (GROUP / width) * chunks;
+    const bool whole = rows % height == 0 && chunks % width == 0 && height * width >= GROUP;
+    return whole ? index : min(index, rows * chunks - 1);
+}
+
+void fetch()
+{
+    UNROLLED (i, A_LOADS)
+        arriving[i] = A_CHUNK(within(a_next, i, A_WIDTH, TILE_M, A_CHUNKS, SIZE_M));
+    UNROLLED (i, LOADS - A_LOADS)
+        arriving[A_LOADS + i] = B_CHUNK(within(b_next, i, B_WIDTH, B_HEIGHT, B_CHUNKS, B_ROWS));
 }
 
 // What lies beyond K becomes zeros. Sums beyond M and N are never stored.
@@ -133,12 +140,12 @@ void put(uint at, uvec4 chunk)
 void stash()
 {
     UNROLLED (i, A_LOADS) {
-        const uvec2 at = place(i, A_WIDTH, TILE_M);
+        const uvec2 at = place(i, A_WIDTH);
         if (TILE_M * A_WIDTH >= GROUP || gl_LocalInvocationID.x < TILE_M * A_WIDTH)
             put(at.x * A_PITCH + at.y, arrived[i]);
     }
     UNROLLED (i, LOADS - A_LOADS) {
-        const uvec2 at = place(i, B_WIDTH, B_HEIGHT);
+        const uvec2 at = place(i, B_WIDTH);
         if (B_HEIGHT * B_WIDTH >= GROUP || gl_LocalInvocationID.x < B_HEIGHT * B_WIDTH)
             put(B_START + at.x * B_PITCH + at.y, arrived[A_LOADS + i]);
     }
@@ -179,12 +186,16 @@ void multiply_rows(uint first, uint end)
 // The last slice of a step is in registers, and keeps the engine busy while the tiles change.
 void advance(uint n)
 {
-    fetch(n + 2);
+    if (!AIMS_EARLY)
+        aim(n + 2);
+    fetch();
     load_slice(0);
     UNROLLED (i, TILE_K / MATRIX_K - 1) {
         multiply_rows(0, DOWN);
         load_slice((i + 1) * MATRIX_K);
     }
+    if (AIMS_EARLY)
+        aim(n + 3);
     barrier();
     stash();
     multiply_rows(0, DOWN * 3 / 4);
@@ -227,12 +238,15 @@ void main()
             sums[i][j] = MatrixC(0);
 
     // Groups that share an input start apart along K, so that they do not all wait for one miss.
-    first_step = (left / TILE_N * 8 + top / TILE_M) % STEPS;
-    fetch(0);
+    first_step = (left / TILE_N * 16 + top / TILE_M * 2) % STEPS;
+    aim(0);
+    fetch();
     receive(0);
     stash();
-    fetch(1);
+    aim(1);
+    fetch();
     receive(1);
+    aim(2);
     barrier();
     ROLLED (n, STEPS)
         advance(n);
