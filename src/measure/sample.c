@@ -217,7 +217,9 @@ static void summarize(zv_series *series, double precision)
     /* The interval is the pools', widened if need be to hold the median of all samples. */
     series->median_ns = (zv_estimate){median, median < by_pool.low ? median : by_pool.low,
                                       median > by_pool.high ? median : by_pool.high};
-    series->converged = is_precise(series->median_ns, precision);
+    /* That median lies on a tick of the clock, which no more sampling can mend. */
+    series->converged = is_precise(by_pool, precision) &&
+                        series->median_ns.high - series->median_ns.low <= 2 * precision * median;
 }
 
 /* Whether there is enough. After a change of speed, only the later batches count. */

@@ -97,6 +97,17 @@ static void test_alternating_batches(void)
     g_assert_cmpfloat(series.median_ns.value, ==, FAST_NS);
 }
 
+/* Most times lie on the lower of two ticks that are 3% apart, and the true median between them. */
+static void test_coarse_clock(void)
+{
+    g_auto(zv_series) series = {0};
+    sample((script){.swing = 0.03},
+           (zv_sampling){0.01, .limit_ns = 10 * ZV_NS_PER_S, .at_speed = true}, &series);
+    g_assert_true(series.converged);
+    g_assert_cmpfloat(series.median_ns.low, ==, FAST_NS);
+    g_assert_cmpfloat_with_epsilon(series.median_ns.high, FAST_NS * (1 + 0.03 * 3 / 8), 100);
+}
+
 static void test_fine_median(void)
 {
     g_assert_cmpfloat(zv_fine_median((double[]){7}, 1), ==, 7);
@@ -123,6 +134,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sampling/the-interval-holds-the-true-median", test_interval_holds_the_truth);
     g_test_add_func("/sampling/the-time-limit-ends-it-unconverged", test_time_limit);
     g_test_add_func("/sampling/batches-that-alternate-still-settle", test_alternating_batches);
+    g_test_add_func("/sampling/a-coarse-clock-does-not-keep-it-going", test_coarse_clock);
     g_test_add_func("/sampling/a-median-can-lie-between-a-clock's-ticks", test_fine_median);
     return g_test_run();
 }

@@ -93,9 +93,9 @@ uvec2 source(uint i, uint n)
            (TRANSPOSE_B ? uvec2(left, step * B_WIDTH) : uvec2(step * TILE_K, left / CHUNK));
 }
 
-// The engine idles until a step's loads are on their way, so their addresses are worked out a step
-// early, unless the tile leaves no registers for them.
-const bool AIMS_EARLY = TILE_M * TILE_N <= 128 * GROUP;
+// Where one group fills a multiprocessor, the engine idles until a step's loads are on their way,
+// so their addresses are worked out a step early. With other tiles or f16 sums that is slower.
+const bool AIMS_EARLY = TILE_M * TILE_N >= 128 * 256 && SUM_SIZE == 4;
 
 void aim(uint n)
 {
@@ -238,7 +238,8 @@ void main()
             sums[i][j] = MatrixC(0);
 
     // Groups that share an input start apart along K, so that they do not all wait for one miss.
-    first_step = (left / TILE_N * 16 + top / TILE_M * 2) % STEPS;
+    // An odd distance keeps them apart when there are few steps.
+    first_step = (left / TILE_N * 15 + top / TILE_M * 2) % STEPS;
     aim(0);
     fetch();
     receive(0);
