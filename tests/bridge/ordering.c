@@ -50,6 +50,29 @@ static void waits_for_the_host(scene *s, const void *unused)
     RETURNS(NOT_READY, zeEventQueryStatus(s->done));
 }
 
+/* The bridge takes all before a finished command as finished, but nothing after it or beside it. */
+static void infers_only_earlier_commands(scene *s, const void *unused)
+{
+    g_auto(ze_event_handle_t) first = rig_event();
+    g_auto(ze_event_handle_t) later = rig_event();
+    g_auto(ze_event_handle_t) beside = rig_event();
+    ze_command_list_handle_t list = rig_immediate_list();
+    rig_launch(list, s->add, 1, first, NULL);
+    rig_launch(list, s->add, 1, s->done, NULL);
+    rig_launch(list, s->add, 1, later, s->gate);
+    rig_launch(s->other, s->add, 1, beside, later);
+    OK(zeEventHostSynchronize(s->done, FOREVER));
+    g_assert_cmpuint(rig_times(first).kernelEnd, <=, rig_times(s->done).kernelStart);
+    RETURNS(NOT_READY, zeEventQueryStatus(later));
+    RETURNS(NOT_READY, zeEventQueryStatus(beside));
+    OK(zeEventHostSignal(s->gate));
+    OK(zeCommandListHostSynchronize(list, FOREVER));
+    OK(zeCommandListDestroy(list));
+    OK(zeEventHostSynchronize(beside, FOREVER));
+    g_assert_cmpuint(rig_times(s->done).kernelEnd, <=, rig_times(later).kernelStart);
+    g_assert_cmpint(rig_read(s->value), ==, 4);
+}
+
 static void waits_for_a_later_submission(scene *s, const void *unused)
 {
     OK(zeCommandListAppendMemoryCopy(s->other, s->value + 1, s->value, sizeof(int), NULL, 1,
@@ -234,6 +257,7 @@ void add_ordering_tests(void)
 #define ADD(path, test) g_test_add("/ordering/" path, scene, NULL, set_up, test, tear_down)
     ADD("waits-for-the-host", waits_for_the_host);
     ADD("waits-for-a-later-submission", waits_for_a_later_submission);
+    ADD("infers-only-earlier-commands", infers_only_earlier_commands);
     ADD("appended-resets", reuses_events_with_appended_resets);
     ADD("replays-regular-lists", replays_regular_lists);
     ADD("counter-events", counter_events_follow_submission);

@@ -37,6 +37,20 @@ unlike_problems() {
 }
 check "comparisons of different sizes are never pooled" unlike_problems
 
+job_conditions() {
+    run_varied 0 '.conditions = ["N % 8 == 0"] | del(.vulkan)'
+    refuses "varied.json: conditions.0.: .*'N % 8 == 0'" compare varied.json --size 1001
+}
+check "a job's own conditions refuse a size" job_conditions
+
+sum_types() {
+    vary '.buffers.y.reference.sums = "f16"'
+    refuses 'buffers.y.reference: .*only with "matmul"' compare varied.json
+    vary '.buffers[].shape = [40, 40] | .buffers.y.reference = {matmul: ["x", "x"], sums: "s32"}'
+    refuses 'buffers.y.reference.sums: must be a floating-point type' compare varied.json
+}
+check "the type of sums goes with a product of floats" sum_types
+
 wrong_result() {
     run_varied 1 '.vulkan.arguments[2].f32 = 2.001'
     side vulkan '.verified == false and .time_ns == null and .gflops == null'

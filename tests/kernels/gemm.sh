@@ -39,6 +39,12 @@ half_sums_are_named() {
     has err "conditions.0.*type == 'f16'"
 }
 
+# Jobs that `tune --write-job` wrote use the installed kernels, but not the names added since.
+older_job() {
+    edited gemm 'del(.. | .HALF_SUMS?, .sums?)'
+    verifies 2 jobs/edited.json --size 33,40,24
+}
+
 check "f16, with both inputs packed" with_matrices --size 67,45,99 --type f16
 check "s8, with rows of whole chunks and a partial last step" \
     with_matrices --size 72,40,48 --type s8 --set vulkan.DEPTH=64,GROUP=64
@@ -56,4 +62,5 @@ check "the plain shader widens s8" plain_shader s8
 check "the plain shader rounds to f16" plain_shader f16 --set half_sums=1
 check "a kernel that leaves out a product fails with f16 sums too" half_sums_are_checked
 check "f16 sums show in the report, and take only f16" half_sums_are_named
+check "the kernels need no HALF_SUMS" older_job
 finish
