@@ -13,5 +13,5 @@ export ASAN_OPTIONS=intercept_tls_get_addr=0
 export TSAN_OPTIONS=ignore_noninstrumented_modules=1
 if [ -n "$ZEVK_RUNTIME" ]; then
     export PATH="$ZEVK_RUNTIME/bin:$PATH"
-    export VK_ADD_LAYER_PATH="$ZEVK_RUNTIME/share/vulkan/explicit_layer.d"
+    export VK_ADD_LAYER_PATH="$ZEVK_BUILD_DIR/tests/validation.json"
 fi

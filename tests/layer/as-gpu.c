@@ -99,7 +99,8 @@ static PFN_vkVoidFunction find_device_call(VkDevice device, const char *name)
                                        ZV_VK_HOOK(DestroySemaphore, destroy_semaphore),
                                        ZV_VK_HOOK(GetQueryPoolResults, get_results),
                                        {0}};
-    return zv_vk_find_hook(hooks, name) ?: next_device_call(device, name);
+    PFN_vkVoidFunction next = next_device_call(device, name);
+    return next ? zv_vk_find_hook(hooks, name) ?: next : NULL;
 }
 
 static PFN_vkVoidFunction find_instance_call(VkInstance handle, const char *name)

@@ -20,6 +20,12 @@ check 'a program that dispatches in every way runs unharmed' \
     record 0 all --counters -- "$program" direct resubmitted secondary simultaneous names \
     shader-object matrix threads gated indirect
 
+validated() {
+    VK_LOADER_DEBUG=layer exits 0 zevk record -o validated -- "$program" plain
+    has err 'Inserted device layer "VK_LAYER_KHRONOS_validation"'
+}
+check 'the validation layer really is beneath it' validated
+
 direct() {
     kernel direct '.api == "vulkan" and .calls == 1 and .group_size == [32, 1, 1]
         and .group_count == [4, 3, 2] and .max_group_size == 1024 and .subgroup_size == 8'
