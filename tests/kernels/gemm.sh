@@ -39,7 +39,16 @@ half_sums_are_named() {
     has err "conditions.0.*type == 'f16'"
 }
 
-# Jobs that `tune --write-job` wrote use the installed kernels, but not the names added since.
+# Only tiles too large for a CPU take this path by themselves.
+aims_early() {
+    edited gemm .
+    sed -i 's/AIMS_EARLY = .*/AIMS_EARLY = true;/' jobs/gemm-matrix.comp
+    has jobs/gemm-matrix.comp 'AIMS_EARLY = true'
+    verifies 1 jobs/edited.json --api vulkan --size 67,45,99
+    rm -r jobs
+}
+
+# A job from `tune --write-job` uses the installed kernels, and may not define every name.
 older_job() {
     edited gemm 'del(.. | .HALF_SUMS?, .sums?)'
     verifies 2 jobs/edited.json --size 33,40,24
@@ -62,5 +71,6 @@ check "the plain shader widens s8" plain_shader s8
 check "the plain shader rounds to f16" plain_shader f16 --set half_sums=1
 check "a kernel that leaves out a product fails with f16 sums too" half_sums_are_checked
 check "f16 sums show in the report, and take only f16" half_sums_are_named
+check "addresses can be worked out a step early" aims_early
 check "the kernels need no HALF_SUMS" older_job
 finish

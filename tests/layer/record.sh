@@ -135,6 +135,7 @@ assert len(turns) >= 3, turns
 assert all(a[3] + a[4] <= b[3] and a[2] < b[2] for a, b in turns), turns
 END
 }
+# Passing for a GPU, lavapipe is no longer the same device as the bridge's CPU.
 [ -n "${AS_GPU:-}" ] || check 'a program that uses both APIs gets one timeline' both_apis
 
 killed() {

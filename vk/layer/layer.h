@@ -196,10 +196,6 @@ void zv_vk_relay(zv_vk_commands *to, const zv_vk_commands *from);
 /* An idle relay for a command buffer on a queue, new if need be. NULL if there is no room. */
 zv_vk_commands *zv_vk_relay_for(zv_vk_commands *commands, const zv_vk_queue *queue);
 
-/* Reading the device's clock is slow, and best done early, while the device is busy. */
-bool zv_vk_clock_is_ageing(const zv_vk_traced *device, uint64_t now_ns);
-void zv_vk_refresh_clock(zv_vk_traced *device);
-
 /* Writes out every run that has ended. */
 void zv_vk_collect(zv_vk_traced *device);
 void zv_vk_start_run(zv_vk_commands *commands, struct zv_vk_run run);

@@ -34,16 +34,13 @@ void zv_vk_start_request(zv_vk_request *asked, const VkDeviceCreateInfo *info)
 {
     *asked = (zv_vk_request){.info = *info};
     const size_t room = sizeof asked->copies / sizeof *asked->copies;
-    VkBaseOutStructure *last = NULL;
-    for (const VkBaseInStructure *each = info->pNext;
-         each && size_of(each->sType) && asked->copy_count < room; each = each->pNext) {
-        VkBaseOutStructure *copy =
-            memcpy(&asked->copies[asked->copy_count++], each, size_of(each->sType));
-        if (last)
-            last->pNext = copy;
+    const VkBaseInStructure *each = info->pNext;
+    for (size_t i = 0; i < room && each && size_of(each->sType); i++, each = each->pNext) {
+        void *copy = memcpy(&asked->copies[i], each, size_of(each->sType));
+        if (i)
+            asked->copies[i - 1].base.pNext = copy;
         else
             asked->info.pNext = copy;
-        last = copy;
     }
 }
 

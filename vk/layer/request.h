@@ -21,14 +21,14 @@ typedef struct {
     VkPhysicalDeviceFeatures features;
     VkPhysicalDeviceHostQueryResetFeatures reset;
     zv_vk_link copies[16]; /* of the first structures in the chain */
-    size_t copy_count;
 } zv_vk_request;
 
 /* The request points into itself, so it must stay where it is. */
 void zv_vk_start_request(zv_vk_request *asked, const VkDeviceCreateInfo *info);
 
-/* Each is false, or NULL, if that cannot be had. The first returns the call that reads the clock.
- */
+/* The name of the call that reads the clock, or NULL. */
 const char *zv_vk_ask_for_clock(zv_vk_request *asked, const zv_vk_extensions *offered);
+
+/* Each is false if that cannot be had. */
 bool zv_vk_ask_for_statistics(zv_vk_request *asked);
 bool zv_vk_ask_for_host_reset(zv_vk_request *asked, const zv_vk_extensions *offered);

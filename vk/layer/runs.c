@@ -64,16 +64,6 @@ void zv_vk_cancel_run(zv_vk_commands *commands)
     commands->run.queue = NULL;
 }
 
-void zv_vk_refresh_clock(zv_vk_traced *device)
-{
-    zv_vk_read_clock(device->handle, device->read_clock, &device->clock);
-}
-
-bool zv_vk_clock_is_ageing(const zv_vk_traced *device, uint64_t now_ns)
-{
-    return device->read_clock && now_ns - device->clock.host_ns > CLOCK_LIFETIME_NS * 3 / 4;
-}
-
 /* A run lies between its submission and now. Where the error of the clock's reading says otherwise,
  * all its launches move together. Returns a pair without a host time if there is no reading. */
 static zv_clock_pair clock_for(const zv_vk_commands *commands)
@@ -81,7 +71,7 @@ static zv_clock_pair clock_for(const zv_vk_commands *commands)
     zv_vk_traced *device = commands->device;
     uint64_t now = zv_now_ns();
     if (now - device->clock.host_ns > CLOCK_LIFETIME_NS)
-        zv_vk_refresh_clock(device);
+        zv_vk_read_clock(device->handle, device->read_clock, &device->clock);
     zv_clock_pair clock = device->clock;
     clock.mask = zv_tick_mask(device->families[commands->family].timestamp_bits);
     if (!clock.host_ns || commands->run.raced)

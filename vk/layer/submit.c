@@ -47,7 +47,6 @@ typedef struct {
     zv_vk_commands **started;
     size_t started_count;
     uint64_t dropped;
-    bool refreshes_clock;
 } submission;
 
 static void *carve(submission *call, size_t size)
@@ -101,7 +100,6 @@ static uint64_t hand_over(submission *call)
     uint64_t now = zv_now_ns();
     for (size_t i = 0; i < call->started_count; i++)
         call->started[i]->run.submit_ns = now;
-    call->refreshes_clock = call->started_count && zv_vk_clock_is_ageing(call->device, now);
     pthread_mutex_unlock(&call->device->lock);
     return now;
 }
@@ -116,11 +114,6 @@ static VkResult close_submission(submission *call, VkResult result)
         pthread_mutex_unlock(&call->device->lock);
     } else if (!call->run.paused) {
         zv_writer_drop(call->device->writer, call->dropped);
-        if (call->refreshes_clock) {
-            pthread_mutex_lock(&call->device->lock);
-            zv_vk_refresh_clock(call->device);
-            pthread_mutex_unlock(&call->device->lock);
-        }
     }
     free(call->memory);
     return result;

@@ -273,6 +273,12 @@ static void print_explanation(const json_t *summary, const json_t *result, size_
     zv_print_sweeps(pair.on, out);
 }
 
+static bool same_problem(const json_t *one, const json_t *other)
+{
+    g_autofree char *first = zv_problem_label(one), *second = zv_problem_label(other);
+    return g_str_equal(first, second);
+}
+
 /* The first result of each name: every rank, and every run, gives one. Where their problems
  * differ, no pooled time belongs to any of them, so the name goes to `mixed` instead. */
 static json_t *results_by_name(const json_t *summary, json_t *mixed)
@@ -284,8 +290,7 @@ static json_t *results_by_name(const json_t *summary, json_t *mixed)
         const json_t *first = json_object_get(results, name);
         if (!first)
             json_object_set(results, name, result);
-        else if (!zv_same_at(first, result, "sizes") || !zv_same_at(first, result, "type") ||
-                 !zv_same_at(first, result, "settings"))
+        else if (!same_problem(first, result))
             json_object_set(mixed, name, result);
     }
     const char *name;
